@@ -1,0 +1,1 @@
+"""Audio files, results, labels and audiograms."""

@@ -1,0 +1,1 @@
+"""All numba code: arrays in, arrays out, no allocation and no exceptions."""

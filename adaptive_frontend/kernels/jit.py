@@ -1,0 +1,51 @@
+"""How kernels are compiled and cached."""
+
+import logging
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Without numba's runtime (_nrt) a kernel cannot allocate, and passing arrays costs no reference counting.
+OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, and cache it on disk if there is anywhere to write."""
+    # numba names the cache after the function and only watches its own file, not its helpers' files.
+    function.__qualname__ += f"_{_SOURCES:08x}"
+    dispatcher = numba.njit(**OPTIONS)(function)
+    with suppress(RuntimeError):  # a read-only install and no writable home: compile on every run
+        dispatcher.enable_caching()
+    return dispatcher
+
+
+def helper(function: F) -> F:
+    """Compile a function that only kernels call, inlined into them."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+
+
+class _CompileNotice(event.Listener):
+    """Logs once that the wait is a compile."""
+
+    told = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.told and started.data["dispatcher"].py_func.__module__.startswith(__package__):
+            self.told = True
+            logging.getLogger("adaptive_frontend").warning(
+                "adaptive-frontend is compiling its kernels: a few seconds, on first use."
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,73 @@
+"""Frames, their level, and the β that the curve gives them."""
+
+import math
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from ..limits import FLOOR_POWER
+from .jit import OPTIONS, helper, kernel
+
+BETA_STEP = 0.01
+
+
+class LevelRule(NamedTuple):
+    levels_db: np.ndarray  # the curve's points, re the reference
+    curve_betas: np.ndarray
+    betas: np.ndarray  # the β of each of the bank's tables, BETA_STEP apart
+
+
+@helper
+def frame_start(frame: int, frame_samples: float) -> int:
+    """Rounded from the start of the stream, so that time never drifts."""
+    return int(frame * frame_samples + 0.5)
+
+
+@numba.njit(fastmath={"reassoc", "contract"}, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)
+def frame_level_db(frame: np.ndarray) -> float:
+    """The mean square about the frame's mean, in dB re full scale."""
+    # Sums about the first sample, so that a large offset does not cancel a quiet sound's digits.
+    pivot = np.float64(frame[0])
+    linear = squared = 0.0
+    for i in range(len(frame)):
+        deviation = frame[i] - pivot
+        linear += deviation
+        squared += deviation * deviation
+    mean = linear / len(frame)
+    return 10 * math.log10(max(squared / len(frame) - mean * mean, FLOOR_POWER))
+
+
+@helper
+def beta_index(rule: LevelRule, relative_db: float) -> int:
+    """Which of `rule.betas` is nearest the curve at this level re the reference."""
+    levels, betas = rule.levels_db, rule.curve_betas
+    above = 0
+    while above < len(levels) and levels[above] < relative_db:
+        above += 1
+    if above == 0 or above == len(levels):
+        beta = betas[max(above - 1, 0)]
+    else:
+        share = (relative_db - levels[above - 1]) / (levels[above] - levels[above - 1])
+        beta = betas[above - 1] + share * (betas[above] - betas[above - 1])
+    return max(0, min(int((beta - rule.betas[0]) / BETA_STEP + 0.5), len(rule.betas) - 1))
+
+
+@kernel
+def frame_levels_db(samples: np.ndarray, first_frame: int, frame_samples: float, levels_db: np.ndarray) -> None:
+    """Fill `levels_db` from one channel's `samples`, which start with `first_frame`; the last may be cut short."""
+    origin = frame_start(first_frame, frame_samples)
+    for i in range(len(levels_db)):
+        start = frame_start(first_frame + i, frame_samples) - origin
+        end = frame_start(first_frame + i + 1, frame_samples) - origin
+        levels_db[i] = frame_level_db(samples[start:end])
+
+
+@kernel
+def all_within(samples: np.ndarray, limit: float) -> bool:
+    """False if a sample is NaN or beyond ±`limit`."""
+    flat, bound = samples.flat, np.float32(limit)
+    good = True
+    for i in range(samples.size):
+        good &= abs(flat[i]) <= bound
+    return good

@@ -1,0 +1,59 @@
+"""Averages band power under Hann windows two hops long, one centred on every row."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .jit import helper
+from .vectors import LANES, WIDTH, Vector, fma, load, splat, store, store_first
+
+OPEN_ROWS = 32  # a power of two above the rows that one frame touches at the shortest hop
+
+
+class Pool(NamedTuple):
+    """Running sums of the rows that are still open, in a ring."""
+
+    sums: np.ndarray  # (OPEN_ROWS, groups, LANES)
+    weights: np.ndarray  # (OPEN_ROWS, groups, LANES): the same in every lane
+
+
+@helper
+def _rising_half(x: float) -> float:
+    """sin²(πx/2) on 0 ≤ x ≤ 1, to 1e-5; Taylor's series is several times cheaper than libm."""
+    a = x * (math.pi / 2)
+    b = a * a
+    sine = a * (1 + b * (-1 / 6 + b * (1 / 120 + b * (-1 / 5040 + b * (1 / 362880)))))
+    return min(sine * sine, 1.0)
+
+
+@helper
+def _add(pool: Pool, row: int, lane: int, weight: float, power: Vector) -> None:
+    at = (row & (OPEN_ROWS - 1)) * pool.sums.shape[1] * LANES + lane
+    store(pool.sums, at, fma(splat(weight), power, load(pool.sums, at)))
+    store(pool.weights, at, splat(weight) + load(pool.weights, at))
+
+
+@helper
+def add_power(pool: Pool, lane: int, time_hops: float, weight: float, power: Vector) -> None:
+    """Share a vector of band powers between the two rows whose windows cover its time."""
+    row = int(np.floor(time_hops))
+    later = weight * _rising_half(time_hops - row)
+    if row >= 0:
+        _add(pool, row, lane, weight - later, power)
+    if row >= -1:
+        _add(pool, row + 1, lane, later, power)
+
+
+@helper
+def close_row(pool: Pool, row: int, first_band: np.ndarray, out: np.ndarray, at: int) -> None:
+    """Write a finished row to `out.flat[at:]`, and free its place in the ring."""
+    groups = pool.sums.shape[1]
+    for group in range(groups):
+        first, count = first_band[group], first_band[group + 1] - first_band[group]
+        for part in range(0, LANES, WIDTH):
+            lane = ((row & (OPEN_ROWS - 1)) * groups + group) * LANES + part
+            mean = load(pool.sums, lane) / load(pool.weights, lane)
+            store_first(out, at + first + part, mean, count - part)
+            store(pool.sums, lane, splat(0))
+            store(pool.weights, lane, splat(0))

@@ -1,0 +1,1 @@
+"""What people run. It imports the library, never the reverse."""

@@ -1,0 +1,52 @@
+"""The `adaptive-frontend` command."""
+
+import io
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+# Nothing here gains from BLAS threads, and starting them slows every launch. Set before numpy loads.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+from adaptive_frontend.errors import explain
+
+from . import analyze
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(analyze.demo)
+app.command()(analyze.analyze)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(version("adaptive-frontend"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """An auditory filterbank whose filters widen as sound gets louder. A research tool, not a medical device."""
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # β and file names, on a console that is not UTF-8
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
+    try:
+        app()
+    except (ValueError, OSError, MemoryError) as error:
+        typer.echo(f"Error: {explain(error)}", err=True)
+        sys.exit(1)

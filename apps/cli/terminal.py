@@ -1,0 +1,51 @@
+"""Progress and tables."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+QUIET_SECONDS = 0.7  # work that ends sooner shows no bar
+REFRESH_SECONDS = 0.1
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[float], None]]:
+    """A function to call with the share done. It draws the bar itself, so no thread runs when workers fork."""
+    due, bar = time.monotonic() + QUIET_SECONDS, None
+
+    def show(share: float) -> None:
+        nonlocal due, bar
+        if time.monotonic() < due:
+            return
+        due = time.monotonic() + REFRESH_SECONDS
+        if bar is None:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            console = Console(stderr=True)
+            bar = Progress(console=console, auto_refresh=False, transient=True, disable=not console.is_terminal)
+            stack.enter_context(bar).add_task(label, total=1)
+        bar.update(bar.task_ids[0], completed=share, refresh=True)
+
+    with ExitStack() as stack:
+        yield show
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(*(Column(Text(name)) for name in header), box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*(Text(f"{cell:.4g}" if isinstance(cell, float) else str(cell)) for cell in row))
+    console = Console()
+    console.width = console.width if console.is_terminal else 200
+    console.print(table)
+
+
+def duration_text(seconds: float) -> str:
+    if seconds < 600:
+        return f"{seconds:.2f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
