@@ -7,27 +7,33 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .band_signals import Subbands as Subbands
+    from .band_signals import SubbandStream as SubbandStream
+    from .band_signals import subbands as subbands
     from .curve import LevelCurve as LevelCurve
     from .data import DEMO_SPEECH as DEMO_SPEECH
+    from .front_end import FrontEnd as FrontEnd
     from .io.audio import read_audio as read_audio
     from .io.results import load as load
     from .recording import analyze as analyze
     from .recording import analyze_file as analyze_file
     from .result import Analysis as Analysis
     from .settings import Settings as Settings
-    from .stream import FrontEnd as FrontEnd
 
 # Names load on first use, so that importing the package costs neither numpy nor numba.
 _MODULE_OF = {
     "Analysis": "result",
     "DEMO_SPEECH": "data",
-    "FrontEnd": "stream",
+    "FrontEnd": "front_end",
     "LevelCurve": "curve",
     "Settings": "settings",
+    "SubbandStream": "band_signals",
+    "Subbands": "band_signals",
     "analyze": "recording",
     "analyze_file": "recording",
     "load": "io.results",
     "read_audio": "io.audio",
+    "subbands": "band_signals",
 }
 __all__ = list(_MODULE_OF)
 

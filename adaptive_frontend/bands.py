@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .curve import LevelCurve
+from .gammatone_design import group_delays
 from .kernels.level import BETA_STEP, LevelRule
 from .limits import MAX_BETA, MIN_BETA
 from .settings import Settings
@@ -41,6 +42,11 @@ def bandwidths_hz(centres: np.ndarray, beta: ArrayLike, settings: Settings) -> n
     """−10 dB bandwidths, shaped `(*beta.shape, bands)`: Deloche (2020), eq. 2, applied above 1 kHz only."""
     q10 = settings.q0 * np.maximum(centres / PIVOT_HZ, 1.0) ** np.asarray(beta)[..., None]
     return np.maximum(centres / q10, settings.min_bandwidth)
+
+
+def delays_seconds(centres: np.ndarray, beta: ArrayLike, settings: Settings, sample_rate: float) -> np.ndarray:
+    """The delay that stays in each band's output: a gammatone's group delay, and none for a Gabor atom."""
+    return group_delays(bandwidths_hz(centres, beta, settings), sample_rate) * (settings.shape == "gammatone")
 
 
 def sigma_seconds(bandwidth_hz: ArrayLike) -> np.ndarray:

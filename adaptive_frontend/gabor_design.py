@@ -33,15 +33,15 @@ def _step_seconds(sigma: float, hop: float) -> float:
     return min(1 / (1 / (2.0 * sigma) + 1.4 / hop), hop / 2.5)
 
 
-def plan_groups(centres: np.ndarray, bandwidths: np.ndarray, sample_rate: float, hop: float) -> list[Group]:
-    """The cheapest split into groups, given `bandwidths` of shape `(betas, bands)`.
+def plan_groups(centres: np.ndarray, bandwidths: np.ndarray, sample_rate: float, hop: float | None) -> list[Group]:
+    """The cheapest split into groups, given `bandwidths` of shape `(betas, bands)`; with no `hop`, at every sample.
 
     A group pays for its longest atom at the pace of its shortest, so unlike bands are kept apart.
     """
     widest = bandwidths.max(axis=0)
     tops = (centres + SKIRT_BANDWIDTHS * widest).tolist()
     shortest, longest = sigma_seconds(widest).tolist(), sigma_seconds(bandwidths.min(axis=0)).tolist()
-    steps = [_step_seconds(sigma, hop) for sigma in shortest]
+    steps = [_step_seconds(sigma, hop) if hop else 1 / sample_rate for sigma in shortest]
     best: list[tuple[float, list[Group]]] = [(0.0, [])]
     for end in range(1, len(centres) + 1):
         top, step_seconds, sigma = 0.0, math.inf, 0.0

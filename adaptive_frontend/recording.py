@@ -8,18 +8,14 @@ from typing import Any
 import numpy as np
 
 from .bank import design_bank
+from .front_end import FrontEnd, row_count
 from .limits import checked_rate
-from .reference import measure_reference_db
+from .reference import with_reference
 from .result import Analysis
-from .samples import BLOCK_VALUES, as_columns, as_float32, check_orientation
+from .samples import ArrayBlocks
 from .settings import Settings
-from .stream import FrontEnd, row_count
 
 MAX_PART_CELLS = 1 << 22  # rows × channels × bands in one part
-
-
-def measures_reference(settings: Settings) -> bool:
-    return settings.reference_db in (None, "max")
 
 
 def analyze_blocks(
@@ -27,8 +23,7 @@ def analyze_blocks(
 ) -> Iterator[Analysis]:
     """The parts of a recording. `read` gives its float32 blocks, and is called twice if the reference is measured."""
     hop_samples = design_bank(settings, sample_rate).timing.hop  # refuses bad settings before any reading
-    if measures_reference(settings):
-        settings = replace(settings, reference_db=tuple(measure_reference_db(read(), sample_rate, settings)))
+    settings = with_reference(settings, read, sample_rate)
     stream = FrontEnd(sample_rate, channels=channels, **settings.keywords())
     most = max(1, int(MAX_PART_CELLS * hop_samples / (channels * settings.bands)))
     for block in read():
@@ -44,17 +39,8 @@ def analyze(samples: Any, sample_rate: float, **settings: Any) -> Analysis:
     channel, so the recording's gain does not change β.
     """
     checked, sample_rate = Settings.of(settings), checked_rate(sample_rate)
-    columns = as_columns(samples, "samples")
-    if not len(columns):
-        raise ValueError("samples is empty")
-    check_orientation(columns, "samples", streaming=False)
-    length, channels = columns.shape
-    size = BLOCK_VALUES // channels
-
-    def read() -> Iterator[np.ndarray]:
-        for start in range(0, length, size):
-            yield as_float32(columns[start : start + size], "samples", sample_rate, start)
-
+    read = ArrayBlocks(samples, sample_rate)
+    length, channels = read.length, read.channels
     shape = row_count(length, checked.hop * sample_rate), channels, checked.bands
     power = np.empty(shape if channels > 1 else shape[::2], np.float32)
     levels, betas = [], []

@@ -1,7 +1,8 @@
 """The reference level of a whole recording."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def sustained_peak_db(levels_db: np.ndarray) -> np.ndarray:
     return np.maximum(np.minimum(f, g), np.minimum(np.maximum(f, g), e)).max(axis=-1)
 
 
-def measure_reference_db(blocks: Iterable[np.ndarray], sample_rate: float, settings: Settings) -> np.ndarray:
+def _measure_db(blocks: Iterable[np.ndarray], sample_rate: float, settings: Settings) -> np.ndarray:
     """Each channel's reference in dB SPL, by the rule that `settings.reference_db` (None or "max") names."""
     loudest, sustained, recent = np.array(-np.inf), None, None
     for levels in levels_by_block(blocks, sample_rate):
@@ -57,3 +58,14 @@ def measure_reference_db(blocks: Iterable[np.ndarray], sample_rate: float, setti
     if settings.reference_db == "max" or sustained is None:
         return loudest + settings.full_scale_db
     return sustained + settings.full_scale_db + PEAK_ABOVE_SUSTAINED_DB
+
+
+def measures_reference(settings: Settings) -> bool:
+    return settings.reference_db in (None, "max")
+
+
+def with_reference(settings: Settings, read: Callable[[], Iterable[np.ndarray]], sample_rate: float) -> Settings:
+    """`settings` with a number for each channel's reference; `read` is called if that has to be measured."""
+    if not measures_reference(settings):
+        return settings
+    return replace(settings, reference_db=tuple(_measure_db(read(), sample_rate, settings).tolist()))

@@ -66,6 +66,12 @@ class Analysis:
         """Of the input so far, in seconds."""
         return self.sample_count / self.sample_rate
 
+    def delays(self, beta: float) -> np.ndarray:
+        """Each band's group delay at this β, in seconds, which `times` does not take out. Zero for Gabor atoms."""
+        from .bands import delays_seconds
+
+        return delays_seconds(self.frequencies, beta, self.settings, self.sample_rate)
+
     @staticmethod
     def concatenate(parts: Sequence["Analysis"]) -> "Analysis":
         """Join a stream's consecutive parts."""

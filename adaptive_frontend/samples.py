@@ -1,5 +1,6 @@
 """Checks callers' audio once, at the edge."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -63,3 +64,19 @@ def _scaled_pcm(columns: np.ndarray, name: str) -> np.ndarray:
         block -= 128
     block *= 2.0 ** (1 - 8 * size)
     return block
+
+
+class ArrayBlocks:
+    """A whole recording in memory; each call gives its checked blocks, as `AudioFile.blocks` does."""
+
+    def __init__(self, samples: Any, sample_rate: float) -> None:
+        self._columns, self._sample_rate = as_columns(samples, "samples"), sample_rate
+        self.length, self.channels = self._columns.shape
+        if not self.length:
+            raise ValueError("samples is empty")
+        check_orientation(self._columns, "samples", streaming=False)
+
+    def __call__(self) -> Iterator[np.ndarray]:
+        size = BLOCK_VALUES // self.channels
+        for start in range(0, self.length, size):
+            yield as_float32(self._columns[start : start + size], "samples", self._sample_rate, start)

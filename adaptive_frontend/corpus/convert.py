@@ -12,7 +12,8 @@ from ..io.atomic import atomic_write, refuse_overwriting
 from ..io.audio import AudioFile
 from ..io.writers import write_parts, write_track_lines
 from ..overview import Overview
-from ..recording import analyze_blocks, measures_reference
+from ..recording import analyze_blocks
+from ..reference import measures_reference
 from ..result import Analysis
 from ..settings import Settings
 
@@ -25,9 +26,11 @@ class Summary:
     reference_db: tuple[float, ...] = ()
     lowest_beta: float = np.inf
     highest_beta: float = -np.inf
+    last_part: Analysis | None = None
 
     def add(self, part: Analysis) -> None:
         self.duration, self.reference_db = part.duration, tuple(np.atleast_1d(part.reference_db).tolist())
+        self.last_part = part
         self.lowest_beta = part.beta.min(initial=self.lowest_beta)
         self.highest_beta = part.beta.max(initial=self.highest_beta)
 

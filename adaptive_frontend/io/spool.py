@@ -16,7 +16,7 @@ class Spool:
     def __init__(self, dtype: type, folder: Path) -> None:
         self.dtype = np.dtype(dtype)
         self.shape: tuple[int, ...] = (0,)
-        self._file = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=folder)  # noqa: SIM115 (see close)
+        self._file = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=str(folder))  # noqa: SIM115 (see close)
 
     def append(self, rows: np.ndarray) -> None:
         self.shape = (self.shape[0] + len(rows), *rows.shape[1:])

@@ -7,7 +7,7 @@ import numpy as np
 from .jit import helper
 from .octaves import Octaves, position
 from .pooling import Pool, add_power
-from .vectors import LANES, WIDTH, Vector, first_reversed, fma, load, splat, splat_at, store
+from .vectors import LANES, WIDTH, Vector, first_reversed, fma, load, splat, splat_at, store, store_complex
 
 POINTS = 4  # times evaluated together: with real and imaginary parts, eight sums held in registers
 
@@ -94,3 +94,29 @@ def pool_span(
                     if point < last:
                         share = min(point + 1.0, finish) - max(point, begin)
                         add_power(pool, group * LANES + part, point * cell_hops, share, power[i])
+
+
+@helper
+def write_span(
+    tables: GaborTables,
+    beta: int,
+    first_band: np.ndarray,
+    octaves: Octaves,
+    folded: np.ndarray,
+    start: int,
+    count: int,
+    out: np.ndarray,
+    at: int,
+) -> None:
+    """Every band at `count` samples from `start`, into `out` (`(samples, channels, 2·bands)`) from flat index `at`."""
+    stride = out.shape[1] * out.shape[2]
+    for group in range(len(tables.step)):
+        lags, band, end = tables.lags[beta, group], first_band[group], first_band[group + 1]
+        for first in range(0, count, POINTS):
+            fold(octaves.samples, position(octaves, 0, start + first), 1, lags, folded)
+            for part in range(0, LANES, WIDTH):
+                z = convolve(tables.taps, tables.offset[beta, group] + part, lags, folded)
+                for i in range(POINTS):
+                    if first + i < count:
+                        target = at + (first + i) * stride + 2 * (band + part)
+                        store_complex(out, target, z[2 * i], z[2 * i + 1], end - band - part)

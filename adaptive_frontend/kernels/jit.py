@@ -32,6 +32,11 @@ def helper(function: F) -> F:
     return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
 
 
+def view(function: F) -> F:
+    """A helper that returns part of an array, which without numba's runtime must be inlined before typing."""
+    return numba.njit(inline="always", **OPTIONS)(function)
+
+
 class _CompileNotice(event.Listener):
     """Logs once that the wait is a compile."""
 

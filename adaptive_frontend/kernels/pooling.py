@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .jit import helper
-from .vectors import LANES, WIDTH, Vector, fma, load, splat, store, store_first
+from .vectors import LANES, WIDTH, Vector, load, splat, store, store_first
 
 OPEN_ROWS = 32  # a power of two above the rows that one frame touches at the shortest hop
 
@@ -19,7 +19,7 @@ class Pool(NamedTuple):
 
 
 @helper
-def _rising_half(x: float) -> float:
+def rising_half(x: float) -> float:
     """sin²(πx/2) on 0 ≤ x ≤ 1, to 1e-5; Taylor's series is several times cheaper than libm."""
     a = x * (math.pi / 2)
     b = a * a
@@ -28,21 +28,21 @@ def _rising_half(x: float) -> float:
 
 
 @helper
-def _add(pool: Pool, row: int, lane: int, weight: float, power: Vector) -> None:
-    at = (row & (OPEN_ROWS - 1)) * pool.sums.shape[1] * LANES + lane
-    store(pool.sums, at, fma(splat(weight), power, load(pool.sums, at)))
-    store(pool.weights, at, splat(weight) + load(pool.weights, at))
+def add_weighted(pool: Pool, row: int, lane: int, weight: float, weighted_power: Vector) -> None:
+    """Add a vector of band powers, already multiplied by `weight`, to a row."""
+    if row >= 0:
+        at = (row & (OPEN_ROWS - 1)) * pool.sums.shape[1] * LANES + lane
+        store(pool.sums, at, weighted_power + load(pool.sums, at))
+        store(pool.weights, at, splat(weight) + load(pool.weights, at))
 
 
 @helper
 def add_power(pool: Pool, lane: int, time_hops: float, weight: float, power: Vector) -> None:
     """Share a vector of band powers between the two rows whose windows cover its time."""
     row = int(np.floor(time_hops))
-    later = weight * _rising_half(time_hops - row)
-    if row >= 0:
-        _add(pool, row, lane, weight - later, power)
-    if row >= -1:
-        _add(pool, row + 1, lane, later, power)
+    later = weight * rising_half(time_hops - row)
+    add_weighted(pool, row, lane, weight - later, splat(weight - later) * power)
+    add_weighted(pool, row + 1, lane, later, splat(later) * power)
 
 
 @helper

@@ -3,6 +3,7 @@
 Indices are flat, into C-contiguous float32 arrays, and are not bounds-checked. Vectors have + − * /.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +13,8 @@ from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+from .jit import helper
 
 # Bands are grouped by LANES on every CPU, so results agree; a group is LANES // WIDTH vectors.
 LANES = 16
@@ -38,10 +41,15 @@ Vector = Any  # for annotations
 
 def aligned_zeros(*shape: int) -> np.ndarray:
     """float32 zeros that start on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     raw = np.zeros(size + 16, np.float32)
     skip = -raw.ctypes.data % 64 // 4
     return raw[skip : skip + size].reshape(shape)
+
+
+def whole_vectors(count: float) -> int:
+    """`count` rounded up to a multiple of LANES."""
+    return math.ceil(count / LANES) * LANES
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -157,8 +165,8 @@ _PAIRS = np.arange(2 * WIDTH).reshape(2, WIDTH).T.ravel()
 first_reversed = _shuffle(range(WIDTH - 1, -1, -1))
 even_lanes = _shuffle(range(0, 2 * WIDTH, 2))
 odd_lanes = _shuffle(range(1, 2 * WIDTH, 2))
-interleave_low = _shuffle(_PAIRS[:WIDTH])
-interleave_high = _shuffle(_PAIRS[WIDTH:])
+_interleave_low = _shuffle(_PAIRS[:WIDTH])
+_interleave_high = _shuffle(_PAIRS[WIDTH:])
 
 
 def _define_operator(symbol: Any, instruction: str) -> None:
@@ -174,3 +182,10 @@ _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
+
+
+@helper
+def store_complex(array: np.ndarray, index: int, real: Vector, imaginary: Vector, count: int) -> None:
+    """Store the first `count` lanes as pairs of real and imaginary parts."""
+    store_first(array, index, _interleave_low(real, imaginary), 2 * count)
+    store_first(array, index + WIDTH, _interleave_high(real, imaginary), 2 * count - WIDTH)

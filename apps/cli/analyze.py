@@ -103,10 +103,13 @@ def _analyze_one(
 
 def _print_summary(name: str, summary: Any, outputs: list[Path]) -> None:
     channels = f"{summary.channels} channel{'s' * (summary.channels > 1)}"
+    delays_ms = 1000 * summary.last_part.delays([summary.lowest_beta, summary.highest_beta])
+    delays = f"  delay      {delays_ms.min():.1f} to {delays_ms.max():.1f} ms by band, not removed\n"
     typer.echo(
         f"{name}\n"
         f"  duration   {duration_text(summary.duration)} at {summary.sample_rate} Hz, {channels}\n"
         f"  reference  {', '.join(f'{value:.1f}' for value in summary.reference_db)} dB SPL\n"
         f"  β          {summary.lowest_beta:.2f} to {summary.highest_beta:.2f}\n"
+        f"{delays if delays_ms.any() else ''}"
         f"  wrote      {', '.join(map(str, outputs))}"
     )

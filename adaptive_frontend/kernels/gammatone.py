@@ -1,0 +1,130 @@
+"""The gammatone bank: four complex one-pole stages for each band, a vector of bands at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .jit import helper
+from .pooling import Pool, add_weighted, rising_half
+from .vectors import LANES, WIDTH, Vector, fma, load, splat, splat_at, store, store_complex
+
+# Added after the DC blocker, 300 dB down: the stages settle on it instead of decaying into slow denormals.
+OFFSET = 1e-15
+LEAST_POWER = 1e-25
+
+
+class GammatoneTables(NamedTuple):
+    poles: np.ndarray  # (betas, groups, 3, LANES): the pole's real and imaginary parts, and a stage's input gain
+    dc_pole: float
+
+
+class GammatoneState(NamedTuple):
+    stages: np.ndarray  # (groups, 8, LANES): real and imaginary parts of each stage
+    offset: np.ndarray  # (1,): the input's running mean
+    work: np.ndarray  # (3, samples): input without DC, and its weights in the earlier and the later row
+
+
+@helper
+def block_dc(tables: GammatoneTables, state: GammatoneState, samples: np.ndarray, gain: float) -> None:
+    """High-pass `samples` into `state.work[0]`."""
+    mean, pole = state.offset[0], tables.dc_pole
+    gain *= (1 + pole) / 2
+    for i in range(len(samples)):
+        state.work[0, i] = gain * (samples[i] - mean) + OFFSET
+        mean = pole * mean + ((1 - pole) * samples[i] + 1e-100)
+    state.offset[0] = mean
+
+
+@helper
+def _stage(pole: tuple[Vector, ...], re: Vector, im: Vector, in_re: Vector, in_im: Vector) -> tuple[Vector, Vector]:
+    """Unit gain at the centre whatever the pole's radius, so a centred tone does not notice a change of β."""
+    real, imaginary, minus_imaginary, gain = pole
+    return fma(real, re, fma(minus_imaginary, im, gain * in_re)), fma(imaginary, re, fma(real, im, gain * in_im))
+
+
+@helper
+def _step(pole: tuple[Vector, ...], z: tuple[Vector, ...], sample: Vector) -> tuple[Vector, ...]:
+    re0, im0 = _stage(pole, z[0], z[1], sample, splat(0))
+    re1, im1 = _stage(pole, z[2], z[3], re0, im0)
+    re2, im2 = _stage(pole, z[4], z[5], re1, im1)
+    re3, im3 = _stage(pole, z[6], z[7], re2, im2)
+    return re0, im0, re1, im1, re2, im2, re3, im3
+
+
+@helper
+def _load(tables: GammatoneTables, state: GammatoneState, beta: int, group: int, part: int) -> tuple[Vector, ...]:
+    poles, at = tables.poles, (beta * tables.poles.shape[1] + group) * 3 * LANES + part
+    imaginary = load(poles, at + LANES)
+    pole = load(poles, at), imaginary, splat(0) - imaginary, load(poles, at + 2 * LANES)
+    z, at = state.stages, group * 8 * LANES + part
+    return pole, (
+        load(z, at), load(z, at + LANES), load(z, at + 2 * LANES), load(z, at + 3 * LANES),
+        load(z, at + 4 * LANES), load(z, at + 5 * LANES), load(z, at + 6 * LANES), load(z, at + 7 * LANES),
+    )  # fmt: skip
+
+
+@helper
+def _save(state: GammatoneState, group: int, part: int, z: tuple[Vector, ...]) -> None:
+    for i in range(8):
+        store(state.stages, (group * 8 + i) * LANES + part, z[i])
+
+
+@helper
+def pool_span(
+    tables: GammatoneTables,
+    beta: int,
+    state: GammatoneState,
+    pool: Pool,
+    samples: np.ndarray,
+    start: int,
+    hop_samples: float,
+) -> None:
+    """Filter `samples`, the first of which is number `start`, and pool every sample's power."""
+    work, width = state.work, state.work.shape[1]
+    block_dc(tables, state, samples, np.sqrt(2.0))  # a complex band passes half a sine's amplitude
+    first = 0
+    while first < len(samples):
+        row = int(np.floor((start + first) / hop_samples))
+        end = max(first + 1, min(int(np.ceil((row + 1) * hop_samples)) - start, len(samples)))
+        phase, later_weight = (start + first) / hop_samples - row, 0.0
+        earlier_weights, later_weights = work[1][first:end], work[2][first:end]
+        for i in range(end - first):
+            later_weights[i] = rising_half(phase + i * (1 / hop_samples))
+            earlier_weights[i] = 1 - later_weights[i]
+        for i in range(end - first):
+            later_weight += later_weights[i]
+        for group in range(len(state.stages)):
+            for part in range(0, LANES, WIDTH):
+                pole, z = _load(tables, state, beta, group, part)
+                earlier = later = splat(0)
+                for i in range(first, end):
+                    z = _step(pole, z, splat_at(work, i))
+                    power = fma(z[6], z[6], fma(z[7], z[7], splat(LEAST_POWER)))
+                    earlier = fma(splat_at(work, width + i), power, earlier)
+                    later = fma(splat_at(work, 2 * width + i), power, later)
+                _save(state, group, part, z)
+                add_weighted(pool, row, group * LANES + part, end - first - later_weight, earlier)
+                add_weighted(pool, row + 1, group * LANES + part, later_weight, later)
+        first = end
+
+
+@helper
+def write_span(
+    tables: GammatoneTables,
+    beta: int,
+    state: GammatoneState,
+    samples: np.ndarray,
+    out: np.ndarray,
+    at: int,
+) -> None:
+    """Filter `samples` into `out`, which is `(samples, channels, 2·bands)`, from the flat index `at`."""
+    block_dc(tables, state, samples, 2.0)  # so that the magnitude is a sine's amplitude
+    stride, bands = out.shape[1] * out.shape[2], out.shape[2] // 2
+    for group in range(len(state.stages)):
+        for part in range(0, LANES, WIDTH):
+            pole, z = _load(tables, state, beta, group, part)
+            band = group * LANES + part
+            for i in range(len(samples)):
+                z = _step(pole, z, splat_at(state.work, i))
+                store_complex(out, at + i * stride + 2 * band, z[6], z[7], bands - band)
+            _save(state, group, part, z)

@@ -1,0 +1,148 @@
+import csv
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import psutil
+import pytest
+import soundfile
+
+import adaptive_frontend as af
+from adaptive_frontend.corpus.files import name_outputs
+
+from ..conftest import COMMAND, run, speech_at
+from ..io.test_audio import refusal
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
+
+
+def manifest(out):
+    with (out / "manifest.csv").open(encoding="utf-8", newline="") as file:
+        return {row["file"]: row for row in csv.DictReader(file)}
+
+
+def write(path, sample_rate=16000, seconds=0.5):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, speech_at(sample_rate)[: int(seconds * sample_rate)], sample_rate)
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    for name, rate in (
+        ("a.wav", 16000),
+        ("a.flac", 44100),
+        ("x/SA1.WAV", 48000),
+        ("x/y/SA1.WAV", 16000),
+        ("=1+1.wav", 16000),
+    ):
+        write(tmp_path / "in" / name, rate)
+    (tmp_path / "in/x/notes.txt").write_text("not audio")
+    (tmp_path / "in/x/._SA1.WAV").write_text("macOS metadata")
+    return tmp_path / "in"
+
+
+def assert_mirrored(corpus, out):
+    names = {"a.wav": "a.wav", "a.flac": "a.flac", "x/SA1.WAV": "x/SA1", "x/y/SA1.WAV": "x/y/SA1", "=1+1.wav": "=1+1"}
+    assert {path.relative_to(out).as_posix() for path in out.rglob("*.npz")} == {f"{x}.npz" for x in names.values()}
+    for source, stem in names.items():
+        np.testing.assert_array_equal(af.load(out / f"{stem}.npz").power, af.analyze_file(corpus / source).power)
+
+
+def test_a_tree_is_mirrored_and_bad_files_stop_nothing(corpus, tmp_path):
+    (corpus / "broken.wav").write_text("RIFF")
+    write(corpus / "phone.wav", 8000)
+    (corpus / "x/loop").symlink_to(corpus)
+    assert "2 failed" in run("analyze", corpus, "-o", tmp_path / "out", "-j", 2, code=1)
+    assert_mirrored(corpus, tmp_path / "out")
+    rows = manifest(tmp_path / "out")
+    assert "no audio" in rows["broken.wav"]["error"]
+    assert "--high 3520" in rows["phone.wav"]["error"]
+    assert rows["'=1+1.wav"]["status"] == "done"
+    assert [rows["a.flac"][name] for name in ("duration_s", "sample_rate", "channels")] == ["0.5", "44100", "1"]
+    listing = run("analyze", corpus, "--dry-run", code=1)
+    assert all(word in listing for word in ("8000", "44100", "48000", "broken.wav", "5 readable"))
+
+
+def test_a_telephone_corpus_needs_no_option(tmp_path):
+    write(tmp_path / "in/manifest.wav", 8000)
+    assert "to 3520 Hz" in run("analyze", tmp_path / "in", "-o", tmp_path / "out", "--format", "csv", "--plot")
+    assert manifest(tmp_path / "out")["manifest.wav"]["output"] == "manifest.wav.csv"
+    assert (tmp_path / "out/manifest.wav.png").exists()
+
+
+def test_no_two_inputs_share_an_output():
+    sources = ["A.WAV", "a.flac", "a.wav", "a.wav.flac", "a.wav~2.mp3", "b.wav", "d/b.wav"]
+    stems = [item.stem for item in name_outputs(sources)]
+    assert len({stem.lower() for stem in stems}) == len(sources)
+    assert stems[-2:] == ["b", "d/b"]
+
+
+def test_a_rerun_does_only_what_changed(corpus, tmp_path):
+    command = "analyze", corpus, "-o", tmp_path / "out"
+    run(*command)
+    write(corpus / "a.wav", seconds=0.7)
+    (tmp_path / "out/x/SA1.npz").unlink()
+    assert "2 done, 3 skipped" in run(*command)
+    assert_mirrored(corpus, tmp_path / "out")
+    assert "5 done;" in run(*command, "--hop", 0.01)
+
+
+def test_file_forms_through_the_command(shared, tmp_path):
+    run("analyze", shared / "file-forms", "-o", tmp_path, "--high", 3000, code=1)
+    rows = manifest(tmp_path)
+    assert len(rows) == 69
+    for name, row in rows.items():
+        source = shared / "file-forms" / name
+        assert row["status"] == ("failed" if refusal(source) else "done")
+        if row["output"]:
+            np.testing.assert_array_equal(
+                af.load(tmp_path / row["output"]).power, af.analyze_file(source, high=3000).power
+            )
+
+
+@posix
+@pytest.mark.parametrize("blow", ["ctrl-c", "kill a worker", "kill the parent"])
+def test_a_blow_leaves_only_whole_results_and_a_rerun_finishes(tmp_path, blow):
+    write(tmp_path / "in/0.flac", seconds=3)
+    for i in range(1, 400):
+        os.link(tmp_path / "in/0.flac", tmp_path / f"in/{i}.flac")
+    out = tmp_path / "out"
+    arguments = ["analyze", str(tmp_path / "in"), "-o", str(out), "-j", "2", "--hop", "0.002", "--low", "1000"]
+    process = psutil.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, start_new_session=True)
+    while len(list(out.glob("*.npz"))) < 10 and process.poll() is None:
+        time.sleep(0.005)
+    workers = process.children()
+    if blow == "ctrl-c":
+        os.killpg(process.pid, signal.SIGINT)
+    else:
+        (workers[-1] if blow == "kill a worker" else process).kill()
+    assert "Traceback" not in process.communicate(timeout=120)[1]  # returns once every worker has gone too
+    assert process.returncode == {"ctrl-c": 130, "kill a worker": 0, "kill the parent": -9}[blow]
+    assert {af.load(path).duration for path in out.glob("*.npz")} == {3}
+    run(*arguments)
+    assert len(list(out.iterdir())) == 400 + 2  # with the manifest and the journal
+
+
+@posix
+def test_a_disk_that_refuses_more_leaves_no_half_result(corpus, tmp_path):
+    import resource
+
+    write(corpus / "long.wav", seconds=3)
+    af.analyze_file(corpus / "a.wav")  # the kernels' cache is written before the limit applies
+    limit = resource.RLIMIT_FSIZE, (100_000, 100_000)
+    run("analyze", corpus, "-o", tmp_path / "out", code=1, preexec_fn=lambda: resource.setrlimit(*limit))
+    assert_mirrored(corpus, tmp_path / "out")
+    assert "long.npz: File too large" in manifest(tmp_path / "out")["long.wav"]["error"]
+    assert not list(tmp_path.rglob("*partial"))
+
+
+def test_a_real_dask_cluster_gives_the_same_results(corpus, tmp_path):
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        assert "5 done" in run("analyze", "in", "-o", "out", "--scheduler", cluster.scheduler_address, cwd=tmp_path)
+        assert cluster.scheduler.n_tasks > 0
+    assert_mirrored(corpus, tmp_path / "out")

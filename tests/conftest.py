@@ -1,0 +1,80 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.signal import resample_poly
+
+import adaptive_frontend as af
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+COMMAND = [sys.executable, "-m", "adaptive_frontend_apps"]
+
+try:
+    import PySide6.QtWidgets  # noqa: F401
+except ImportError as error:
+    QT_MISSING = f"Qt does not load: {error}"
+else:
+    QT_MISSING = None
+    pytest_plugins = ["pytestqt.plugin"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_skips_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_skips_in_ci((yield))
+
+
+def _fail_skips_in_ci(report):
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"a skip fails in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "audio").is_dir():
+        pytest.skip("needs the test recordings in ../shared")
+    return SHARED
+
+
+def speech_at(sample_rate):
+    """The bundled speech at any rate."""
+    samples, rate = af.read_audio(af.DEMO_SPEECH)
+    return resample_poly(samples.astype(float), sample_rate, rate).astype(np.float32)
+
+
+@pytest.fixture
+def speech():
+    return speech_at(16000)
+
+
+def tone(frequency, sample_rate, seconds, level_db=65.0):
+    time = np.arange(round(seconds * sample_rate)) / sample_rate
+    return np.sqrt(2) * 10 ** ((level_db - 94) / 20) * np.sin(2 * np.pi * frequency * time)
+
+
+def random_blocks(samples, rng):
+    """Blocks of many sizes, empty and one-sample ones among them."""
+    ends = np.cumsum(rng.choice([0, 1, 1, 7, 64, 255, 256, 706, 3000], len(samples)))
+    return np.split(samples, ends[ends < len(samples)])
+
+
+def streamed(stream, blocks):
+    return af.Analysis.concatenate([*map(stream.process, blocks), stream.flush()])
+
+
+def run(*arguments, code=0, **options):
+    """Run the command as a user would. It must exit with `code`, and never with a traceback."""
+    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=240, **options)
+    output = done.stdout + done.stderr
+    assert "Traceback" not in output, output
+    assert done.returncode == code, output
+    return output
