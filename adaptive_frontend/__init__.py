@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from .curve import LevelCurve as LevelCurve
     from .data import DEMO_SPEECH as DEMO_SPEECH
     from .front_end import FrontEnd as FrontEnd
+    from .hearing.aid import HearingAid as HearingAid
+    from .hearing.audiogram import Audiogram as Audiogram
+    from .hearing.prescriptions import GainTable as GainTable
+    from .hearing.processor import Processor as Processor
+    from .hearing.rules import GainRule as GainRule
     from .io.audio import read_audio as read_audio
     from .io.results import load as load
     from .recording import analyze as analyze
@@ -23,9 +28,14 @@ if TYPE_CHECKING:
 # Names load on first use, so that importing the package costs neither numpy nor numba.
 _MODULE_OF = {
     "Analysis": "result",
+    "Audiogram": "hearing.audiogram",
     "DEMO_SPEECH": "data",
     "FrontEnd": "front_end",
+    "GainRule": "hearing.rules",
+    "GainTable": "hearing.prescriptions",
+    "HearingAid": "hearing.aid",
     "LevelCurve": "curve",
+    "Processor": "hearing.processor",
     "Settings": "settings",
     "SubbandStream": "band_signals",
     "Subbands": "band_signals",

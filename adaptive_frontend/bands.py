@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .curve import LevelCurve
-from .gammatone_design import group_delays
+from .gammatone_design import ORDER, group_delays
 from .kernels.level import BETA_STEP, LevelRule
 from .limits import MAX_BETA, MIN_BETA
 from .settings import Settings
@@ -47,6 +47,12 @@ def bandwidths_hz(centres: np.ndarray, beta: ArrayLike, settings: Settings) -> n
 def delays_seconds(centres: np.ndarray, beta: ArrayLike, settings: Settings, sample_rate: float) -> np.ndarray:
     """The delay that stays in each band's output: a gammatone's group delay, and none for a Gabor atom."""
     return group_delays(bandwidths_hz(centres, beta, settings), sample_rate) * (settings.shape == "gammatone")
+
+
+def responses_db(offsets_hz: np.ndarray, bandwidths: np.ndarray, shape: str) -> np.ndarray:
+    """A band's gain this far from its centre, away from DC and Nyquist."""
+    x = (2 * offsets_hz / bandwidths) ** 2
+    return -10 * x if shape == "gabor" else -10 * ORDER * np.log10(1 + (10 ** (1 / ORDER) - 1) * x)
 
 
 def sigma_seconds(bandwidth_hz: ArrayLike) -> np.ndarray:

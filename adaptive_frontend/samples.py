@@ -10,6 +10,7 @@ from .limits import MAX_CHANNELS, MAX_SAMPLE
 
 BLOCK_VALUES = 1 << 17  # samples × channels handled at a time: small enough to stay in the cache
 _FLOAT32 = np.dtype(np.float32)
+_LARGEST = float(np.finfo(np.float32).max)
 _USUAL_CHANNELS = 8
 
 
@@ -38,7 +39,9 @@ def check_orientation(columns: np.ndarray, name: str, *, streaming: bool) -> Non
         raise ValueError(f"{name} has {channels} channels, and the limit is {MAX_CHANNELS}")
 
 
-def as_float32(columns: np.ndarray, name: str, sample_rate: float, position: int = 0) -> np.ndarray:
+def as_float32(
+    columns: np.ndarray, name: str, sample_rate: float, position: int = 0, limit: float = MAX_SAMPLE
+) -> np.ndarray:
     """Finite, contiguous float32, with integer PCM scaled to ±1. `position` dates a bad sample."""
     if columns.dtype is _FLOAT32 and columns.flags.carray:
         block = columns
@@ -47,10 +50,10 @@ def as_float32(columns: np.ndarray, name: str, sample_rate: float, position: int
             block = columns.astype(_FLOAT32, order="C")
     else:
         return _scaled_pcm(columns, name)
-    if not all_within(block, MAX_SAMPLE):
-        sample, channel = np.argwhere(~(np.abs(block) <= MAX_SAMPLE))[0]
+    if not all_within(block, limit):
+        sample, channel = np.argwhere(~(np.abs(block) <= limit))[0]
         value, sample = columns[sample, channel], sample + position
-        fault = "NaN" if np.isnan(value) else f"{value:g}, beyond the limit of ±{MAX_SAMPLE:g},"
+        fault = "NaN" if np.isnan(value) else f"{value:g}, beyond the limit of ±{limit:g},"
         raise ValueError(f"{name} holds {fault} at {sample / sample_rate:.4f} s (sample {sample}, channel {channel})")
     return block
 
@@ -64,6 +67,20 @@ def _scaled_pcm(columns: np.ndarray, name: str) -> np.ndarray:
         block -= 128
     block *= 2.0 ** (1 - 8 * size)
     return block
+
+
+def checked_block(
+    block: Any, channels: int | None, sample_rate: float, position: int, any_finite: bool = False
+) -> np.ndarray:
+    """A stream's next block as float32 `(samples, channels)`. `channels` is None until the stream has had samples."""
+    columns = as_columns(block, "block")
+    if columns.shape[1] != channels:
+        if not len(columns):
+            return np.empty((0, channels or columns.shape[1]), np.float32)
+        if channels:
+            raise ValueError(f"block has shape {columns.shape}, but this stream takes (samples, {channels})")
+        check_orientation(columns, "block", streaming=True)
+    return as_float32(columns, "block", sample_rate, position, _LARGEST if any_finite else MAX_SAMPLE)
 
 
 class ArrayBlocks:

@@ -10,7 +10,7 @@ from .bands import bandwidths_hz, centres_hz, delays_seconds
 from .bank import design_bank, new_channel
 from .kernels.stream import Channel
 from .limits import MAX_CHANNELS, checked_rate, whole_number
-from .samples import as_columns, as_float32, check_orientation
+from .samples import checked_block
 from .settings import STREAM_REFERENCE_DB, Settings
 
 OPEN_ENDED = sys.maxsize  # the length of a recording that has not ended
@@ -73,14 +73,7 @@ class Stream:
         """`block` as float32 `(samples, channels)`. The stream is not changed."""
         if self._flushed:
             raise ValueError("block came after flush(); call reset() to start a new recording")
-        columns = as_columns(block, "block")
-        if columns.shape[1] != self._channels:
-            if not len(columns):
-                return np.empty((0, self._channels or columns.shape[1]), np.float32)
-            if self._channels:
-                raise ValueError(f"block has shape {columns.shape}, but this stream takes (samples, {self._channels})")
-            check_orientation(columns, "block", streaming=True)
-        return as_float32(columns, "block", self._sample_rate, self._sample_count)
+        return checked_block(block, self._channels, self._sample_rate, self._sample_count)
 
     def _take(self, block: np.ndarray) -> None:
         """Count a checked block. The first samples settle the number of channels."""

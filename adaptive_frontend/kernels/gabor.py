@@ -6,6 +6,7 @@ import numpy as np
 
 from .jit import helper
 from .octaves import Octaves, position
+from .packing import Float32x1, Int64x1, Int64x2
 from .pooling import Pool, add_power
 from .vectors import LANES, WIDTH, Vector, first_reversed, fma, load, splat, splat_at, store, store_complex
 
@@ -15,11 +16,11 @@ POINTS = 4  # times evaluated together: with real and imaginary parts, eight sum
 class GaborTables(NamedTuple):
     """Half of each symmetric atom, for groups of up to LANES neighbouring bands."""
 
-    taps: np.ndarray  # flat; for each lag from 0, LANES real parts and then LANES imaginary parts
-    offset: np.ndarray  # (betas, groups): where in `taps` a group's atoms start
-    lags: np.ndarray  # (betas, groups): how many lags they have
-    octave: np.ndarray  # (groups,): the group runs at the input rate over 2**octave
-    step: np.ndarray  # (groups,): it is evaluated at every multiple of this many of its own samples
+    taps: Float32x1  # flat; for each lag from 0, LANES real parts and then LANES imaginary parts
+    offset: Int64x2  # (betas, groups): where in `taps` a group's atoms start
+    lags: Int64x2  # (betas, groups): how many lags they have
+    octave: Int64x1  # (groups,): the group runs at the input rate over 2**octave
+    step: Int64x1  # (groups,): it is evaluated at every multiple of this many of its own samples
 
 
 @helper

@@ -8,14 +8,15 @@ import numpy as np
 
 from ..limits import FLOOR_POWER
 from .jit import OPTIONS, helper, kernel
+from .packing import Float64x1
 
 BETA_STEP = 0.01
 
 
 class LevelRule(NamedTuple):
-    levels_db: np.ndarray  # the curve's points, re the reference
-    curve_betas: np.ndarray
-    betas: np.ndarray  # the β of each of the bank's tables, BETA_STEP apart
+    levels_db: Float64x1  # the curve's points, re the reference
+    curve_betas: Float64x1
+    betas: Float64x1  # the β of each of the bank's tables, BETA_STEP apart
 
 
 @helper
@@ -39,6 +40,11 @@ def frame_level_db(frame: np.ndarray) -> float:
 
 
 @helper
+def nearest_beta(rule: LevelRule, beta: float) -> int:
+    return max(0, min(int((beta - rule.betas[0]) / BETA_STEP + 0.5), len(rule.betas) - 1))
+
+
+@helper
 def beta_index(rule: LevelRule, relative_db: float) -> int:
     """Which of `rule.betas` is nearest the curve at this level re the reference."""
     levels, betas = rule.levels_db, rule.curve_betas
@@ -50,7 +56,7 @@ def beta_index(rule: LevelRule, relative_db: float) -> int:
     else:
         share = (relative_db - levels[above - 1]) / (levels[above] - levels[above - 1])
         beta = betas[above - 1] + share * (betas[above] - betas[above - 1])
-    return max(0, min(int((beta - rule.betas[0]) / BETA_STEP + 0.5), len(rule.betas) - 1))
+    return nearest_beta(rule, beta)
 
 
 @kernel

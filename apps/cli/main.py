@@ -13,7 +13,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from adaptive_frontend.errors import explain
 
-from . import analyze
+from . import aid, analyze, live, plugin
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -23,6 +23,10 @@ app = typer.Typer(
 )
 app.command()(analyze.demo)
 app.command()(analyze.analyze)
+app.command()(live.live)
+app.command()(live.devices)
+app.command()(aid.aid)
+app.command()(plugin.export_plugin)
 
 
 def _show_version(wanted: bool) -> None:

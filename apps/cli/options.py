@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -58,28 +58,37 @@ def _keywords(given: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def with_settings(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
-    """Replace a command's `settings` parameter by an option for each setting. It receives those that were given."""
+def option_group(
+    parameter: str, panel: str, table: Mapping[str, tuple[Any, str]], convert: Callable[[dict[str, Any]], Any]
+) -> Callable[[Command], Command]:
+    """Replace a command's `parameter` by the options in `table`. It receives `convert` of those that were given."""
     options = [
         inspect.Parameter(
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
-            annotation=Annotated[kind | None, typer.Option(help=text, rich_help_panel="Filterbank")],
+            annotation=Annotated[
+                kind | None, typer.Option(f"--{name}".replace("_", "-"), help=text, rich_help_panel=panel)
+            ],
         )
-        for name, (kind, text) in _SETTINGS.items()
-        if name not in without
+        for name, (kind, text) in table.items()
     ]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def wrapper(**arguments: Any) -> None:
-            given = {option.name: arguments.pop(option.name) for option in options}
-            command(**arguments, settings=_keywords({k: v for k, v in given.items() if v is not None}))
+            given = {name: value for name in table if (value := arguments.pop(name)) not in (None, [])}
+            command(**arguments, **{parameter: convert(given)})
 
-        own = [each for each in inspect.signature(command).parameters.values() if each.name != "settings"]
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != parameter]
         wrapper.__signature__ = inspect.Signature(own + options)  # type: ignore[attr-defined]
-        wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in own + options}
+        wrapper.__annotations__ = {each.name: each.annotation for each in own + options}
         return wrapper
 
     return decorate
+
+
+def with_settings(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """Gives a command's `settings` the filterbank's keywords."""
+    table = {name: option for name, option in _SETTINGS.items() if name not in without}
+    return option_group("settings", "Filterbank", table, _keywords)

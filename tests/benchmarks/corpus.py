@@ -20,7 +20,7 @@ for i, path in enumerate(sorted(pathlib.Path(sys.argv[1]).rglob("*.flac"))):
     numpy.savez(f"{{sys.argv[2]}}/{{i}}.npz", power=({}).astype("float32"))"""
 MEL = SCRIPT.format(
     "import librosa",
-    "librosa.feature.melspectrogram(y=x, sr=rate, n_mels=64, n_fft=512 if rate == 16000 else 1024, hop_length=rate // 250)",
+    "librosa.feature.melspectrogram(y=x, sr=rate, n_mels=64, n_fft=512 << (rate > 16000), hop_length=rate // 250)",
 )
 GTGRAM = SCRIPT.format("from gammatone.gtgram import gtgram", "gtgram(x, rate, 0.008, 0.004, 64, 100)")
 

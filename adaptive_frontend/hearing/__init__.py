@@ -1,0 +1,1 @@
+"""Hearing-aid prototyping: the processor, gain rules, audiograms and prescriptions."""

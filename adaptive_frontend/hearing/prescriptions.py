@@ -1,0 +1,130 @@
+"""From an audiogram to gains in dB. The formulas follow pyclarity 0.9, openMHA 4.18 and the 3D Tune-In toolkit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from ..kernels.processor import SPEECH_LEVEL_DB
+from .audiogram import Audiogram, checked_axis, checked_numbers, on_log_frequency
+
+# ISO 226:2003, the threshold of hearing in a free field in dB SPL, at third octaves from 50 Hz to 12.5 kHz.
+_THRESHOLD_HZ = (
+    50, 63, 80, 100, 125, 160, 200, 250, 315, 400, 500, 630, 800,
+    1000, 1250, 1600, 2000, 2500, 3150, 4000, 5000, 6300, 8000, 10_000, 12_500,
+)  # fmt: skip
+_THRESHOLD_DB = (
+    44.0, 37.5, 31.5, 26.5, 22.1, 17.9, 14.4, 11.4, 8.6, 6.2, 4.4, 3.0, 2.2,
+    2.4, 3.5, 1.7, -1.3, -4.2, -6.0, -5.4, -1.5, 6.0, 12.6, 13.9, 12.3,
+)  # fmt: skip
+
+
+@dataclass(frozen=True, init=False)
+class GainTable:
+    """Gains in dB, one row for each broadband level of speech in dB SPL and one column for each frequency.
+
+    Between them it is linear in level and log frequency, and beyond them flat.
+    """
+
+    levels_db: tuple[float, ...]
+    frequencies_hz: tuple[float, ...]
+    gains_db: tuple[tuple[float, ...], ...]
+
+    def __init__(self, levels_db: Any, frequencies_hz: Any, gains_db: Any) -> None:
+        self.__dict__["levels_db"] = checked_axis("levels_db", levels_db, 0, 140, "dB SPL")
+        self.__dict__["frequencies_hz"] = checked_axis("frequencies_hz", frequencies_hz, 50, 20_000, "Hz")
+        self.__dict__["gains_db"] = rows = tuple(checked_numbers("gains_db", row, -100, 100, "dB") for row in gains_db)
+        if [len(row) for row in rows] != [len(frequencies_hz)] * len(levels_db):
+            raise ValueError("gains_db must have one row for each level and one column for each frequency")
+
+    @staticmethod
+    def load(path: str | PathLike[str]) -> "GainTable":
+        """From a CSV with levels along one side and frequencies along the other."""
+        from ..io.audiograms import read_gain_table
+
+        return read_gain_table(path)
+
+    def __call__(self, levels_db: Any, frequencies_hz: Any) -> np.ndarray:
+        """Gains, shaped `(levels, frequencies)`."""
+        rows = [on_log_frequency(frequencies_hz, self.frequencies_hz, row) for row in self.gains_db]
+        return np.transpose([np.interp(levels_db, self.levels_db, column) for column in np.transpose(rows)])
+
+
+def _linear(frequencies_hz: Any, gains_db: np.ndarray) -> GainTable:
+    return GainTable([SPEECH_LEVEL_DB], frequencies_hz, [np.maximum(gains_db, 0)])
+
+
+def half_gain(audiogram: Audiogram, ear: str = "left") -> GainTable:
+    """Lybarger's rule."""
+    return _linear(audiogram.frequencies_hz, 0.5 * audiogram.thresholds(audiogram.frequencies_hz, ear))
+
+
+def nal_r(audiogram: Audiogram, ear: str = "left") -> GainTable:
+    """Byrne and Dillon (1986)."""
+    frequencies = 250, 500, 1000, 2000, 4000, 6000
+    loss = audiogram.thresholds(frequencies, ear)
+    total = loss[1:4].sum()
+    common = 0.05 * total if total <= 180 else 9 + 0.116 * (total - 180)
+    return _linear(frequencies, common + 0.31 * loss + np.array([-17, -8, 1, -1, -2, -2]))
+
+
+def camfit_linear(audiogram: Audiogram, ear: str = "left") -> GainTable:
+    """Moore and Glasberg (1998). Its last correction holds from 5 kHz up."""
+    frequencies: list[float] = [125, 250, 500, 750, 1000, 1500, 2000, 3000, 4000, 5000]
+    frequencies += [frequency for frequency in audiogram.frequencies_hz if frequency > 5000]
+    corrections = np.pad([-11, -10, -8, -6, 0, -1, 1, -1, 0, 1], (0, len(frequencies) - 10), "edge")
+    return _linear(frequencies, 0.48 * audiogram.thresholds(frequencies, ear) + corrections)
+
+
+def fig6(audiogram: Audiogram, ear: str = "left") -> GainTable:
+    """Killion's rule for speech at 40, 65 and 95 dB SPL."""
+    loss = audiogram.thresholds(audiogram.frequencies_hz, ear)
+    soft = np.where(loss <= 60, loss - 20, 0.5 * loss + 10)
+    medium = np.where(loss <= 60, 0.6 * (loss - 20), 0.8 * loss - 23)
+    loud = 0.1 * np.maximum(loss - 40, 0) ** 1.4
+    return GainTable([40, 65, 95], audiogram.frequencies_hz, np.maximum([soft, medium, loud], 0))
+
+
+def camfit(audiogram: Audiogram, ear: str, centres_hz: Any, speech_db: np.ndarray, band_db: np.ndarray) -> np.ndarray:
+    """Moore et al. (1999): gains at the levels `band_db`, in bands that read `speech_db` on 65 dB SPL speech."""
+    softest_db = speech_db - 38
+    threshold_db = audiogram.thresholds(centres_hz, ear) + on_log_frequency(centres_hz, _THRESHOLD_HZ, _THRESHOLD_DB)
+    softest_gain = threshold_db - softest_db
+    speech_gain = camfit_linear(audiogram, ear)([SPEECH_LEVEL_DB], centres_hz)[0]
+    ratio = np.maximum(1, 38 / np.maximum(13, speech_db + speech_gain - threshold_db))
+    gains = np.maximum(softest_gain + (band_db - softest_db) * (1 / ratio - 1), 0)
+    return np.minimum(gains, 100 - band_db)
+
+
+_TABLES: dict[str, Callable[[Audiogram, str], GainTable]] = {
+    "half-gain": half_gain,
+    "nal-r": nal_r,
+    "camfit-linear": camfit_linear,
+    "fig6": fig6,
+}
+NAMES = "camfit", *_TABLES
+
+
+def prescribe(
+    prescription: str | GainTable,
+    audiogram: Audiogram | None,
+    ear: str,
+    levels_db: np.ndarray,
+    centres_hz: np.ndarray,
+    speech_offsets_db: np.ndarray,
+) -> np.ndarray:
+    """Gains `(levels, bands)` for speech at these broadband levels, which the bands read `speech_offsets_db` lower."""
+    if isinstance(prescription, GainTable):
+        return prescription(levels_db, centres_hz)
+    if not isinstance(prescription, str) or prescription not in NAMES:
+        raise ValueError(f"prescription must be a GainTable or one of {', '.join(NAMES)}, not {prescription!r}")
+    if not isinstance(audiogram, Audiogram):
+        raise ValueError(f"audiogram must be an Audiogram for the prescription {prescription}")
+    if not any(getattr(audiogram, ear)):
+        return np.zeros((len(levels_db), len(centres_hz)))
+    if prescription == "camfit":
+        speech_db, band_db = SPEECH_LEVEL_DB + speech_offsets_db, levels_db[:, None] + speech_offsets_db
+        return camfit(audiogram, ear, centres_hz, speech_db, band_db)
+    return _TABLES[prescription](audiogram, ear)(levels_db, centres_hz)

@@ -1,0 +1,36 @@
+"""Writes sound, atomically."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from .atomic import atomic_write
+
+MAX_WAV_BYTES = (1 << 32) - 4096
+
+
+def write_sound(
+    path: str | PathLike[str], blocks: Iterable[np.ndarray], sample_rate: int, channels: int, *, as_float: bool
+) -> None:
+    """24-bit PCM of samples within ±1, or float of any."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (allowed := (".wav", ".w64") if as_float else (".wav", ".w64", ".flac")):
+        raise ValueError(f"{path} must end in {' or '.join(allowed)}")
+    subtype, size = "FLOAT" if as_float else "PCM_24", 0
+    try:
+        with (
+            atomic_write(path) as file,
+            soundfile.SoundFile(
+                file.fileno(), "w", sample_rate, channels, subtype, format=suffix[1:], closefd=False
+            ) as sound,
+        ):
+            for block in blocks:
+                size += block.size * (4 if as_float else 3)
+                if suffix == ".wav" and size > MAX_WAV_BYTES:
+                    raise ValueError(f"{path} would pass the 4 GB that a .wav file can hold; use .w64")
+                sound.write(block)
+    except soundfile.LibsndfileError as error:
+        raise OSError(f"{path} could not be written, perhaps for lack of space: {error.error_string}") from None

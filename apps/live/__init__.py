@@ -1,0 +1,1 @@
+"""Live audio, and the window. Only this package needs PortAudio and Qt."""

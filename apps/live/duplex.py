@@ -1,0 +1,123 @@
+"""A hearing aid between a microphone and headphones."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numba
+import numpy as np
+
+from adaptive_frontend.hearing.fitting import Fitting
+from adaptive_frontend.hearing.processor import RULE_FAILED
+from adaptive_frontend.kernels import duplex, processor
+from adaptive_frontend.kernels.packing import pack
+
+from .portaudio import find_device, opening
+from .sources import Source
+
+HEADPHONES = "Loudspeakers would howl. Are you wearing headphones, with their volume low?"
+BLOCK_SECONDS = 0.002
+UNCALIBRATED_DB, QUIETEST_DB = -20.0, -60.0
+
+
+@dataclass(frozen=True)
+class AidSetup:
+    fitting: Fitting
+    input_device: str | None = None
+    output_device: str | None = None
+    binaural: bool = False
+    output_full_scale_db: float | None = None
+
+
+@cache
+def compiled_callback() -> Any:
+    @numba.cfunc("int32(intp, intp, ulong, intp, ulong, intp)")
+    def callback(source: int, target: int, frames: int, times: int, flags: int, address: int) -> int:
+        return duplex.exchange(source, target, numba.int64(frames), times, numba.int64(flags), address)
+
+    return callback
+
+
+def linked(aid: Any, inputs: int, ring: np.ndarray) -> tuple[np.ndarray, duplex.Link]:
+    """The callback's user data for this processor."""
+    status, written = np.zeros(duplex.ROUND_TRIP + 1), np.zeros(1, np.int64)
+    status[duplex.VOLUME] = 1
+    return pack(duplex.Link(aid.block.ctypes.data, inputs, 1 / aid.sample_rate, status, np.zeros(2), ring, written))
+
+
+class Duplex(Source):
+    """Makes no sound until `start`. As a `Source`, it gives what the microphone hears."""
+
+    def __init__(self, setup: AidSetup) -> None:
+        if not all(rule.compiled for rule in setup.fitting.rules):
+            raise ValueError("a Python-only rule cannot run live; make it one that numba compiles")
+        microphone, headphones = find_device("input", setup.input_device), find_device("output", setup.output_device)
+        super().__init__(microphone.name, microphone.sample_rate)
+        inputs, ears = 1 + setup.binaural, min(headphones.outputs, 2)
+        if inputs > min(microphone.inputs, ears):
+            raise ValueError("--binaural needs two input channels and two output channels")
+        # The ceiling is never above digital full scale, so nothing can clip.
+        full_scale_db = setup.output_full_scale_db or setup.fitting.max_output_db
+        ceiling_db = min(setup.fitting.max_output_db, full_scale_db)
+        self.processor = setup.fitting.build(
+            self.sample_rate, channels=ears, max_output_db=ceiling_db, output_full_scale_db=full_scale_db
+        )
+        self._block, self._link = linked(self.processor, inputs, self.ring)
+        self.ring, self.written = self._link.ring, self._link.written
+        if setup.output_full_scale_db:
+            self.volume_db = 0.0
+            self.calibration = f"Output with RMS 1 is {full_scale_db:g} dB SPL; peaks are limited to {ceiling_db:g}."
+        else:
+            self.volume_db = UNCALIBRATED_DB
+            self.calibration = (
+                f"The level at the ear is unknown without --output-full-scale-db, so the output starts "
+                f"{-UNCALIBRATED_DB:g} dB down."
+            )
+        with opening(f"{microphone.name} with {headphones.name}") as sounddevice:
+            self._stream = sounddevice._StreamBase(
+                "duplex", self.sample_rate, round(BLOCK_SECONDS * self.sample_rate),
+                (microphone.number, headphones.number), (inputs, ears), "float32", "low",
+                callback=sounddevice._ffi.cast("PaStreamCallback*", compiled_callback().address),
+                userdata=sounddevice._ffi.cast("void*", self._block.ctypes.data), wrap_callback=None,
+            )  # fmt: skip
+        self._stream.memory_in_use = self._block, self.processor  # a stream that hangs on closing outlives us
+
+    @property
+    def volume_db(self) -> float:
+        """Applied after the limiter, so it lowers the ceiling too. Never above 0 dB."""
+        return float(20 * np.log10(self._link.status[duplex.VOLUME]))
+
+    @volume_db.setter
+    def volume_db(self, volume_db: float) -> None:
+        self._link.status[duplex.VOLUME] = 10 ** (min(max(volume_db, QUIETEST_DB), 0) / 20)
+
+    @property
+    def muted(self) -> bool:
+        return bool(self._link.status[duplex.MUTED])
+
+    @muted.setter
+    def muted(self, muted: bool) -> None:
+        self._link.status[[duplex.MUTED, duplex.HOWLED]] = muted, False
+
+    @property
+    def dropouts(self) -> int:
+        return int(self._link.status[duplex.FLAGGED])
+
+    def problem(self) -> str | None:
+        problem = super().problem()
+        if self.processor.machine.panel[processor.RULE_ERRORS]:
+            self.failed = self.muted = True
+            return RULE_FAILED
+        if self._link.status[duplex.HOWLED] and not self.failed:
+            return "Muted: that sounded like howl. Move the microphone away or turn down, then unmute."
+        return problem
+
+    def report(self) -> str:
+        round_trip = self._link.status[duplex.ROUND_TRIP]
+        buffering = f"{1000 * round_trip:.1f} ms" if round_trip else "not reported by the device"
+        state = "muted" if self.muted else "bypassed" if self.processor.bypass else "aided"
+        nans = int(self.processor.machine.panel[processor.BAD_SAMPLES]) + self.processor.bad_gains
+        return (
+            f"{state}, {self.volume_db:.0f} dB; delay {1000 * self.processor.delay_samples / self.sample_rate:.1f} ms, "
+            f"buffering {buffering}; {self.dropouts} dropouts, {1000 * self.lost_seconds:.0f} ms lost, {nans} NaN"
+        )
