@@ -18,7 +18,8 @@ def run_live(setup: AidSetup, window: bool) -> None:
     if window:
         from ..live.launch import open_window
 
-        open_window(device=setup.input_device, aid=setup)
+        shown = setup.fitting.keywords.keys() & {"reference_db", "full_scale_db", "beta"}
+        open_window(device=setup.input_device, settings={key: setup.fitting.keywords[key] for key in shown}, aid=setup)
         return
     with closing(Duplex(setup)) as duplex:
         typer.echo(f"{duplex.name} at {duplex.sample_rate} Hz\n{duplex.calibration}")

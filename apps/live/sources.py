@@ -132,6 +132,7 @@ class Playback(Source):
                 break
         self.samples = np.concatenate(blocks)[: MAX_FILE_SECONDS * audio.sample_rate]
         super().__init__(path.name, audio.sample_rate)
+        self.path = path
         self._volume = 1 / max(1.0, float(np.abs(self.samples).max()))  # a float file may pass full scale
         self._started = math.inf
 

@@ -23,8 +23,16 @@ def controls(processor: Processor) -> list[Control]:
     return [
         Control("bypass", "Bypass", 0, 0, 1, toggle=True),
         Control("output_gain_db", "Output gain (dB)", 0, -60, 20),
-        Control("full_scale_db", "Input calibration (dB SPL at RMS 1)", full_scale_db, min(60, full_scale_db), max(140, full_scale_db)),
-        Control("reference_db", "Reference level (dB SPL)", reference_db, min(30, reference_db), max(120, reference_db)),
+        Control(
+            "full_scale_db",
+            "Input calibration (dB SPL at RMS 1)",
+            full_scale_db,
+            min(60, full_scale_db),
+            max(140, full_scale_db),
+        ),
+        Control(
+            "reference_db", "Reference level (dB SPL)", reference_db, min(30, reference_db), max(120, reference_db)
+        ),
         Control("adaptive", "Adaptive beta", 1, 0, 1, toggle=True),
         Control("fixed_beta", "Fixed beta", betas[(len(betas) - 1) // 2], betas[0], betas[-1]),
         Control("output_full_scale_db", "Output calibration", processor.max_output_db, 40, 200),

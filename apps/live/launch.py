@@ -1,0 +1,78 @@
+"""Starts the window, or says why it cannot."""
+
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+from .duplex import AidSetup
+from .portaudio import leave_if_stuck
+from .sources import Playback
+
+_QT_LIBRARIES = (
+    "on Debian or Ubuntu: apt install libegl1 libgl1 libxcb-cursor0 libxkbcommon-x11-0 libxcb-icccm4 libxcb-keysyms1"
+)
+
+
+def _application() -> Any:
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise OSError("there is no display; run this on a desktop (or with ssh -X), or use `analyze --plot`")
+    try:
+        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise OSError(
+            f"Qt cannot be loaded ({error}); install PySide6-Essentials and its libraries ({_QT_LIBRARIES})"
+        ) from None
+    said: list[str] = []
+
+    def hear(kind: Any, context: Any, message: str) -> None:
+        said.append(message.splitlines()[0] if message else "")
+        if kind == QtMsgType.QtFatalMsg:  # Qt would abort with a core dump
+            no_display = any("connect to display" in line or "wl_display" in line for line in said)
+            cause = (
+                "the display cannot be reached; check DISPLAY, or run this on a desktop"
+                if no_display
+                else f"Qt cannot open a window ({said[0]}); install its libraries ({_QT_LIBRARIES})"
+            )
+            os.write(2, f"Error: {cause}\n".encode())
+            os._exit(1)
+
+    previous = qInstallMessageHandler(hear)
+    application = QApplication(["adaptive-frontend"])
+    qInstallMessageHandler(previous)
+    application.setStyle("Fusion")  # the one style that obeys a palette everywhere
+    return application
+
+
+def open_window(
+    *,
+    file: Path | None = None,
+    device: str | None = None,
+    channel: int | str | None = None,
+    settings: dict[str, Any] | None = None,
+    aid: AidSetup | None = None,
+) -> None:
+    playback = Playback(file, channel) if file else None
+    application = _application()
+    from .preferences import user_store
+    from .session import Session
+    from .window import Window
+
+    session = Session(settings or {}, user_store())
+    window = Window(session, device, channel, aid)
+    window.show()
+    gc.freeze()  # a full collection of numba's objects would stall the redraw and the audio callback
+    if playback:
+        session.use(playback)
+        window.restyle()
+    else:
+        window.commands.listen()
+    if aid and session.source:
+        window.commands.run_aid(True)
+    for interrupt in signal.SIGINT, signal.SIGTERM:
+        signal.signal(interrupt, lambda *_: window.close())
+    code = application.exec()
+    leave_if_stuck(code)
