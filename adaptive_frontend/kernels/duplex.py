@@ -10,8 +10,10 @@ from .packing import Float32x1, Float64x1, Int64x1, float32s_at, float64s_at, un
 
 MUTED, HOWLED, VOLUME, FADE, SMOOTH_VOLUME, SUSPICION, FLAGGED, ROUND_TRIP = range(8)  # in `Link.status`
 FADE_IN_SECONDS, FADE_OUT_SECONDS = 1.0, 0.01
-# Howl is a loud band that holds steady, which speech and noise do not, or a limiter that never lets go.
-HOWL_SECONDS, HOWL_OUTPUT_DB, STEADY_DB, STEADY_SECONDS, LIMITING = 0.8, 75.0, 1.5, 0.03, 2.0
+# Howl is a loud band that holds steady, which speech and noise do not. If several tones beat, it is an
+# overloaded limiter with a steady overall level, or a saturated input.
+HOWL_SECONDS, HOWL_OUTPUT_DB, STEADY_SECONDS = 0.8, 75.0, 0.03
+STEADY_BAND_DB, STEADY_LEVEL_DB, OVERLOADED_LIMITER, SATURATED_INPUT_DBFS = 1.75, 0.3, 2.0, -3.0
 
 
 class Link(NamedTuple):
@@ -21,12 +23,19 @@ class Link(NamedTuple):
     inputs: int
     sample_seconds: float
     status: Float64x1
-    recent_db: Float64x1  # each ear's loudest band, smoothed
+    recent_db: Float64x1  # each ear's loudest band and overall level, smoothed
     ring: Float32x1  # the first input, for display
     written: Int64x1  # (1,): samples so far
 
 
 unpack = unpacker(Link)
+
+
+@helper
+def _change_db(link: Link, which: int, level_db: float, seconds: float) -> float:
+    change_db = level_db - link.recent_db[which]
+    link.recent_db[which] += change_db * min(seconds / STEADY_SECONDS, 1)
+    return abs(change_db)
 
 
 @helper
@@ -38,10 +47,11 @@ def _sounds_like_howl(link: Link, m: processor.Machine, ears: int, seconds: floa
             loudest_db = max(
                 loudest_db, m.levels_db[ear, band] + m.glide[processor.WET] * min(m.gains_db[ear, band], 120)
             )
-        change_db = loudest_db - link.recent_db[ear]
-        link.recent_db[ear] += change_db * min(seconds / STEADY_SECONDS, 1)
-        suspicious |= loudest_db > HOWL_OUTPUT_DB and abs(change_db) < STEADY_DB
-        suspicious |= m.limiter.running[2 * ear] > LIMITING
+        suspicious |= _change_db(link, 2 * ear, loudest_db, seconds) < STEADY_BAND_DB and loudest_db > HOWL_OUTPUT_DB
+        level_dbfs = m.panel[processor.LEVEL_DB + ear] - m.panel[processor.FULL_SCALE_DB]
+        overloaded = m.limiter.running[2 * ear] > OVERLOADED_LIMITER
+        suspicious |= level_dbfs > SATURATED_INPUT_DBFS
+        suspicious |= _change_db(link, 2 * ear + 1, level_dbfs, seconds) < STEADY_LEVEL_DB and overloaded
     return suspicious
 
 

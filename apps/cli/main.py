@@ -13,7 +13,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from adaptive_frontend.errors import explain
 
-from . import aid, analyze, live, plugin
+from . import aid, analyze, live, plugin, study
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -27,6 +27,7 @@ app.command()(live.live)
 app.command()(live.devices)
 app.command()(aid.aid)
 app.command()(plugin.export_plugin)
+app.add_typer(study.app, name="study")
 
 
 def _show_version(wanted: bool) -> None:

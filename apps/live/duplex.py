@@ -42,7 +42,7 @@ def linked(aid: Any, inputs: int, ring: np.ndarray) -> tuple[np.ndarray, duplex.
     """The callback's user data for this processor."""
     status, written = np.zeros(duplex.ROUND_TRIP + 1), np.zeros(1, np.int64)
     status[duplex.VOLUME] = 1
-    return pack(duplex.Link(aid.block.ctypes.data, inputs, 1 / aid.sample_rate, status, np.zeros(2), ring, written))
+    return pack(duplex.Link(aid.block.ctypes.data, inputs, 1 / aid.sample_rate, status, np.zeros(4), ring, written))
 
 
 class Duplex(Source):
