@@ -1,5 +1,7 @@
 """The band design: centres, the bandwidth law, and the Gabor atom."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -24,8 +26,14 @@ def centres_hz(settings: Settings, sample_rate: float) -> np.ndarray:
         raise ValueError(f"high ({high:g} Hz) must be below half the sample rate ({sample_rate / 2:g} Hz)")
     if low > high or (low == high and settings.bands > 1):
         raise ValueError(f"low ({low:g} Hz) must be below high ({high:g} Hz)")
-    centres = (10 ** (np.linspace(erb_rate(low), erb_rate(high), settings.bands) / 21.4) - 1) / 0.00437
+    return _erb_spaced(low, high, settings.bands)
+
+
+@lru_cache(maxsize=32)
+def _erb_spaced(low: float, high: float, count: int) -> np.ndarray:
+    centres = (10 ** (np.linspace(erb_rate(low), erb_rate(high), count) / 21.4) - 1) / 0.00437
     centres[-1], centres[0] = high, low
+    centres.flags.writeable = False
     return centres
 
 

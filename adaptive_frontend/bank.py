@@ -1,7 +1,6 @@
 """The tables designed from settings, and the state that runs on them."""
 
 import math
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -36,7 +35,7 @@ class Bank(NamedTuple):
 
 def design_bank(settings: Settings, sample_rate: float, *, full_rate: bool = False) -> Bank:
     """The bank for rows, or for `full_rate` band signals; designed once however many streams use it."""
-    return _design(replace(settings, reference_db=None, full_scale_db=0), sample_rate, full_rate)
+    return _design(settings.referred_to(None), sample_rate, full_rate)
 
 
 @lru_cache(maxsize=8)

@@ -14,7 +14,7 @@ MAX_SAMPLE = 1e12  # far above unscaled 32-bit PCM, and its square still fits a 
 
 def number(name: str, value: Any, low: float, high: float, unit: str = "") -> float:
     """`value` as a float, or a ValueError that names the argument."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:  # type: ignore[operator]
+    if isinstance(value, bool) or not isinstance(value, (float, int, Real)) or not low <= value <= high:  # type: ignore[operator]
         raise ValueError(f"{name} must be a number from {low:g} to {high:g} {unit}".rstrip() + f", not {value!r:.60}")
     return float(value)
 

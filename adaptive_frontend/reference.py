@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -68,4 +67,4 @@ def with_reference(settings: Settings, read: Callable[[], Iterable[np.ndarray]],
     """`settings` with a number for each channel's reference; `read` is called if that has to be measured."""
     if not measures_reference(settings):
         return settings
-    return replace(settings, reference_db=tuple(_measure_db(read(), sample_rate, settings).tolist()))
+    return settings.referred_to(_measure_db(read(), sample_rate, settings))

@@ -1,6 +1,6 @@
 """The settings that every interface shares."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -53,9 +53,15 @@ class Settings:
             raise ValueError(f"{min(unknown)} is not a setting; choose from {', '.join(cls.__dataclass_fields__)}")
         return cls(**keywords)
 
+    def referred_to(self, reference_db: Any) -> Self:
+        """A copy with another reference. Quicker than `dataclasses.replace`, which would check every setting again."""
+        changed = object.__new__(type(self))
+        changed.__dict__.update(self.__dict__, reference_db=_checked_reference(reference_db))
+        return changed
+
     def keywords(self) -> dict[str, Any]:
         """The settings as keyword arguments: `FrontEnd(rate, **result.settings.keywords())`."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return dict(self.__dict__)
 
     def to_dict(self) -> dict[str, Any]:
         """The settings in JSON's types."""

@@ -1,7 +1,6 @@
 """What the streaming analyses share: settings, a reference for each channel, and checked blocks."""
 
 import sys
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,6 @@ class Stream:
         self._declared_channels = None if channels is None else whole_number("channels", channels, 1, MAX_CHANNELS)
         self._bank = design_bank(self._settings, self._sample_rate, full_rate=full_rate)
         self._frequencies = centres_hz(self._settings, self._sample_rate)
-        self._frequencies.flags.writeable = False
         self.reset()
         self.reference_db = self._settings.reference_db
 
@@ -55,12 +53,12 @@ class Stream:
 
     @reference_db.setter
     def reference_db(self, reference_db: Any) -> None:
-        settings = replace(self._settings, reference_db=STREAM_REFERENCE_DB if reference_db is None else reference_db)
+        settings = self._settings.referred_to(STREAM_REFERENCE_DB if reference_db is None else reference_db)
         value: Any = settings.reference_db
         if value == "max":
             raise ValueError('reference_db="max" needs the whole recording; a stream takes a level in dB SPL')
         if isinstance(value, tuple) and len(value) == 1:
-            settings = replace(settings, reference_db=value[0])
+            settings = settings.referred_to(value[0])
         self._references = _per_channel(settings.reference_db, self._channels)
         self._settings = settings
 

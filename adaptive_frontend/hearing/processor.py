@@ -1,7 +1,6 @@
 """Audio in, audio out, with the user's gain rule."""
 
 import ctypes
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,7 @@ def _checked_settings(keywords: dict[str, Any]) -> Settings:
     if not isinstance(settings.reference_db, float | None):
         raise ValueError("reference_db must be one level in dB SPL: a processor cannot look ahead to measure it")
     whole_number("bands", settings.bands, 1, MAX_PROCESSOR_BANDS)
-    return replace(settings, reference_db=STREAM_REFERENCE_DB) if settings.reference_db is None else settings
+    return settings.referred_to(STREAM_REFERENCE_DB) if settings.reference_db is None else settings
 
 
 class Processor:
@@ -64,8 +63,7 @@ class Processor:
         self._errors: list[BaseException] = []
         self._callbacks = [rule.callback(self._errors) for rule in self.rules]
         addresses = [ctypes.cast(callback, ctypes.c_void_p).value or 0 for callback in self._callbacks]
-        bare = replace(self._settings, reference_db=None, full_scale_db=0)
-        machine = design_machine(bare, self._sample_rate, self._delay_samples)
+        machine = design_machine(self._settings.referred_to(None), self._sample_rate, self._delay_samples)
         machine = self._fitted(with_rules(machine, addresses, [rule.state_rows for rule in self.rules]))
 
         #: The packed `Machine` that the kernel runs, and views of its fields: what live audio and plugins take.

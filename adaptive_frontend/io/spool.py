@@ -1,5 +1,6 @@
 """Holds a result of any length outside memory until it is written."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -23,7 +24,7 @@ class Spool:
         self._file.write(np.ascontiguousarray(rows, self.dtype).data)
 
     def chunks(self) -> Iterator[np.ndarray]:
-        row_bytes = self.dtype.itemsize * int(np.prod(self.shape[1:]))
+        row_bytes = self.dtype.itemsize * math.prod(self.shape[1:])
         self._file.seek(0)
         while chunk := self._file.read(max(1, CHUNK_BYTES // row_bytes) * row_bytes):
             yield np.frombuffer(chunk, self.dtype).reshape(-1, *self.shape[1:])

@@ -1,18 +1,17 @@
 """A hearing aid between a microphone and headphones."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
-import numba
 import numpy as np
 
 from adaptive_frontend.hearing.fitting import Fitting
 from adaptive_frontend.hearing.processor import RULE_FAILED
 from adaptive_frontend.kernels import duplex, processor
+from adaptive_frontend.kernels.capture import Ring
 from adaptive_frontend.kernels.packing import pack
 
-from .portaudio import find_device, opening
+from .portaudio import compiled_stream, find_device
 from .sources import Source
 
 HEADPHONES = "Loudspeakers would howl. Are you wearing headphones, with their volume low?"
@@ -29,20 +28,11 @@ class AidSetup:
     output_full_scale_db: float | None = None
 
 
-@cache
-def compiled_callback() -> Any:
-    @numba.cfunc("int32(intp, intp, ulong, intp, ulong, intp)")
-    def callback(source: int, target: int, frames: int, times: int, flags: int, address: int) -> int:
-        return duplex.exchange(source, target, numba.int64(frames), times, numba.int64(flags), address)
-
-    return callback
-
-
-def linked(aid: Any, inputs: int, ring: np.ndarray) -> tuple[np.ndarray, duplex.Link]:
-    """The callback's user data for this processor."""
-    status, written = np.zeros(duplex.ROUND_TRIP + 1), np.zeros(1, np.int64)
+def linked(aid: Any, ring: Ring) -> tuple[np.ndarray, duplex.Link]:
+    """The callback's user data for this processor, which must outlive it."""
+    status = np.zeros(duplex.ROUND_TRIP + 1)
     status[duplex.VOLUME] = 1
-    return pack(duplex.Link(aid.block.ctypes.data, inputs, 1 / aid.sample_rate, status, np.zeros(4), ring, written))
+    return pack(duplex.Link(aid.block.ctypes.data, 1 / aid.sample_rate, status, np.zeros(4), ring))
 
 
 class Duplex(Source):
@@ -62,8 +52,8 @@ class Duplex(Source):
         self.processor = setup.fitting.build(
             self.sample_rate, channels=ears, max_output_db=ceiling_db, output_full_scale_db=full_scale_db
         )
-        self._block, self._link = linked(self.processor, inputs, self.ring)
-        self.ring, self.written = self._link.ring, self._link.written
+        block, self._link = linked(self.processor, self.ring._replace(channels=inputs))
+        self.ring = self._link.ring
         if setup.output_full_scale_db:
             self.volume_db = 0.0
             self.calibration = f"Output with RMS 1 is {full_scale_db:g} dB SPL; peaks are limited to {ceiling_db:g}."
@@ -73,14 +63,9 @@ class Duplex(Source):
                 f"The level at the ear is unknown without --output-full-scale-db, so the output starts "
                 f"{-UNCALIBRATED_DB:g} dB down."
             )
-        with opening(f"{microphone.name} with {headphones.name}") as sounddevice:
-            self._stream = sounddevice._StreamBase(
-                "duplex", self.sample_rate, round(BLOCK_SECONDS * self.sample_rate),
-                (microphone.number, headphones.number), (inputs, ears), "float32", "low",
-                callback=sounddevice._ffi.cast("PaStreamCallback*", compiled_callback().address),
-                userdata=sounddevice._ffi.cast("void*", self._block.ctypes.data), wrap_callback=None,
-            )  # fmt: skip
-        self._stream.memory_in_use = self._block, self.processor  # a stream that hangs on closing outlives us
+        self._stream = compiled_stream(
+            [microphone, headphones], [inputs, ears], BLOCK_SECONDS, duplex.exchange, block, self.processor
+        )
 
     @property
     def volume_db(self) -> float:
@@ -98,10 +83,6 @@ class Duplex(Source):
     @muted.setter
     def muted(self, muted: bool) -> None:
         self._link.status[[duplex.MUTED, duplex.HOWLED]] = muted, False
-
-    @property
-    def dropouts(self) -> int:
-        return int(self._link.status[duplex.FLAGGED])
 
     def problem(self) -> str | None:
         problem = super().problem()

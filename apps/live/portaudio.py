@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, NamedTuple
 
 CLOSE_SECONDS = 0.5
@@ -70,6 +71,34 @@ def find_device(role: str, name: str | None = None) -> Device:
         choices = ", ".join(each.name for each in matches or usable)
         raise OSError(f"{'more than one' if matches else 'no'} audio {role} is called {name!r}; choose from {choices}")
     return matches[0]
+
+
+@cache
+def compiled_callback(kernel: Any) -> Any:
+    """`kernel` with the C signature that PortAudio calls."""
+    import numba
+
+    @numba.cfunc("int32(intp, intp, ulong, intp, ulong, intp)")
+    def callback(source: int, target: int, frames: int, times: int, flags: int, address: int) -> int:
+        return kernel(source, target, numba.int64(frames), times, numba.int64(flags), address)
+
+    return callback
+
+
+def compiled_stream(
+    devices: list[Device], channels: list[int], block_seconds: float, kernel: Any, user_data: Any, *owners: Any
+) -> Any:
+    """An input stream, or with two `devices` a duplex one, at the input's rate, that runs `kernel` on `user_data`."""
+    rate, numbers = devices[0].sample_rate, [device.number for device in devices]
+    form = ("duplex", numbers, channels) if len(devices) == 2 else ("input", numbers[0], channels[0])
+    with opening(" with ".join(device.name for device in devices)) as sounddevice:
+        stream = sounddevice._StreamBase(
+            form[0], rate, round(block_seconds * rate), *form[1:], "float32", "low", wrap_callback=None,
+            callback=sounddevice._ffi.cast("PaStreamCallback*", compiled_callback(kernel).address),
+            userdata=sounddevice._ffi.cast("void*", user_data.ctypes.data),
+        )  # fmt: skip
+    stream.memory_in_use = user_data, owners  # a stream that hangs on closing outlives its source
+    return stream
 
 
 def close_stream(stream: Any) -> None:

@@ -8,15 +8,22 @@ from typing import Any
 import numpy as np
 
 from adaptive_frontend.io.audio import AudioFile
+from adaptive_frontend.kernels.capture import FLAGGED, WRITTEN, Ring, capture
+from adaptive_frontend.kernels.packing import pack
 from adaptive_frontend.limits import MAX_SAMPLE
 
-from .portaudio import close_stream, find_device, opening
+from .portaudio import close_stream, compiled_stream, find_device, opening
 
 RING_SECONDS = 30
 STALL_SECONDS, STARTING_SECONDS, ZEROS_SECONDS = 1.5, 3.0, 2.0
 LOSS_WINDOW_SECONDS, LEAST_LOSS_SECONDS = 2.0, 0.03
 MAX_FILE_SECONDS = 600
-INPUT_LATENCY_SECONDS = 0.05  # room for the callback to wait for the interpreter during a redraw
+BLOCK_SECONDS = 0.004  # short, to keep the picture prompt
+PLAYBACK_BUFFER_SECONDS = 0.04  # its callback is Python, and may have to wait for the interpreter
+
+
+def new_ring(size: int) -> Ring:
+    return Ring(1, 0, np.zeros(size, np.float32), np.zeros(2, np.int64))
 
 
 class Source:
@@ -27,17 +34,17 @@ class Source:
 
     def __init__(self, name: str, sample_rate: int) -> None:
         self.name, self.sample_rate = name, sample_rate
-        self.ring, self.written = np.zeros(RING_SECONDS * sample_rate, np.float32), np.zeros(1, np.int64)
+        self.ring = new_ring(RING_SECONDS * sample_rate)
         self.lost_seconds = 0.0
         self._stream: Any = None
-        self._flagged = self._read = self._zeros = 0
+        self._read = self._zeros = 0
         self._arrived = self._window_end = time.monotonic()
         self._least_lag = self._last_least_lag = math.inf
 
     @property
     def dropouts(self) -> int:
         """How often the device said that it lost audio."""
-        return self._flagged
+        return int(self.ring.counts[FLAGGED])
 
     def start(self) -> None:
         if self._stream:
@@ -50,18 +57,20 @@ class Source:
         if stream:
             close_stream(stream)
 
+    @property
+    def written(self) -> int:
+        return int(self.ring.counts[WRITTEN])
+
     def write(self, samples: np.ndarray) -> None:
-        at = int(self.written[0]) % len(self.ring)
-        first = min(len(samples), len(self.ring) - at)
-        self.ring[at : at + first], self.ring[: len(samples) - first] = samples[:first], samples[first:]
-        self.written[0] += len(samples)
+        self.ring.samples[np.arange(self.written, self.written + len(samples)) % len(self.ring.samples)] = samples
+        self.ring.counts[WRITTEN] += len(samples)
 
     def read(self) -> np.ndarray:
         """All that has arrived since the last call."""
-        end = int(self.written[0])
-        start = max(self._read, end - len(self.ring) + self.sample_rate)  # keep clear of the writer
+        end, ring = self.written, self.ring.samples
+        start = max(self._read, end - len(ring) + self.sample_rate)  # keep clear of the writer
         self.lost_seconds += (start - self._read) / self.sample_rate
-        samples, self._read = self.ring.take(np.arange(start, end), mode="wrap"), end
+        samples, self._read = ring[np.arange(start, end) % len(ring)], end
         samples[~(np.abs(samples) < MAX_SAMPLE / 1e3)] = 0
         if len(samples):
             self._arrived = time.monotonic()
@@ -80,7 +89,7 @@ class Source:
 
     def problem(self) -> str | None:
         """What is wrong and how to mend it, as of the last `read`."""
-        self.failed = self._read == self.written[0] and time.monotonic() > self._arrived + STALL_SECONDS
+        self.failed = self._read == self.written and time.monotonic() > self._arrived + STALL_SECONDS
         if self.failed:
             return f"{self.name} has stopped: it was unplugged, or the sound server ended. Reconnect it and try again."
         if self.is_device and self._zeros > ZEROS_SECONDS * self.sample_rate:
@@ -97,24 +106,11 @@ class Microphone(Source):
     def __init__(self, name: str | None = None, channel: int | str | None = None) -> None:
         device = find_device("input", name)
         super().__init__(device.name, device.sample_rate)
-        self._mix = channel == "mix"
-        channels = min(device.inputs, 2) if self._mix else int(channel or 0) + 1
+        first, channels = (0, min(device.inputs, 2)) if channel == "mix" else (int(channel or 0), int(channel or 0) + 1)
         if channels > device.inputs:
             raise ValueError(f"{device.name} has no channel {channel}: it has {device.inputs}, counted from 0")
-        with opening(device.name) as sounddevice:
-            self._stream = sounddevice.InputStream(
-                device.sample_rate,
-                0,
-                device.number,
-                channels,
-                "float32",
-                INPUT_LATENCY_SECONDS,
-                callback=self._callback,
-            )
-
-    def _callback(self, block: np.ndarray, frames: int, times: Any, status: Any) -> None:
-        self._flagged += bool(status)
-        self.write(block.mean(axis=1) if self._mix else block[:, -1])
+        block, self.ring = pack(self.ring._replace(channels=channels, first_channel=first))
+        self._stream = compiled_stream([device], [channels], BLOCK_SECONDS, capture, block)
 
 
 class Playback(Source):
@@ -149,7 +145,13 @@ class Playback(Source):
         device = find_device("output")
         with opening(device.name) as sounddevice:
             self._stream = sounddevice.OutputStream(
-                device.sample_rate, 0, device.number, min(device.outputs, 2), "float32", callback=self._callback
+                device.sample_rate,
+                round(BLOCK_SECONDS * device.sample_rate),
+                device.number,
+                min(device.outputs, 2),
+                "float32",
+                PLAYBACK_BUFFER_SECONDS,
+                callback=self._callback,
             )
         self._played, self._heard = 0, self.samples * self._volume
         if device.sample_rate != self.sample_rate:
@@ -158,13 +160,13 @@ class Playback(Source):
             self._heard = resample_poly(self._heard, device.sample_rate, self.sample_rate).clip(-1, 1)
 
     def _callback(self, out: np.ndarray, frames: int, times: Any, status: Any) -> None:
-        self._flagged += bool(status)
+        self.ring.counts[FLAGGED] += bool(status)
         out[:] = self._heard.take(np.arange(self._played, self._played + frames) % len(self._heard))[:, None]
         self._played += frames
         self._write_until(self._played * len(self.samples) // len(self._heard))
 
     def _write_until(self, end: int) -> None:
-        self.written[0] = start = max(int(self.written[0]), end - len(self.ring))
+        self.ring.counts[WRITTEN] = start = max(self.written, end - len(self.ring.samples))
         self.write(self.samples.take(np.arange(start, end) % len(self.samples)))
 
     def read(self) -> np.ndarray:

@@ -30,7 +30,8 @@ from .theme import Theme
 from .timeline import Timeline
 from .widgets import Banner
 
-REDRAW_MS, STATUS_MS = 16, 250
+# The stream gives a frame every 16 ms. Looking more often, and drawing only when one has come, shows each at once.
+LOOK_MS, STATUS_MS = 3, 250
 FROZEN_HINT = "Frozen: scroll to zoom, drag to pan, point to read. Space goes on."
 
 
@@ -50,6 +51,7 @@ class Window(QMainWindow):
         self.controls = Controls(self)
         self.status, self.readout = (QLabel(textFormat=Qt.TextFormat.PlainText) for _ in range(2))
         self._frozen_minute: np.ndarray | None = None
+        self._drawn_rows = 0
         self._problem: str | None = None
         self._lay_out()
 
@@ -57,7 +59,7 @@ class Window(QMainWindow):
         self.aid_panel.wants_file.connect(self.commands.load_audiogram)
         self.aid_panel.wants_running.connect(self.commands.run_aid)
         self.timers = QTimer(self), QTimer(self)
-        for timer, work, interval in zip(self.timers, (self.redraw, self._check), (REDRAW_MS, STATUS_MS), strict=True):
+        for timer, work, interval in zip(self.timers, (self.redraw, self._check), (LOOK_MS, STATUS_MS), strict=True):
             timer.setTimerType(Qt.TimerType.PreciseTimer)
             timer.timeout.connect(work)
             timer.start(interval)
@@ -90,12 +92,17 @@ class Window(QMainWindow):
         self.setWindowTitle("adaptive-frontend")
         self.resize(1280, 800)
 
-    def redraw(self) -> None:
+    def redraw(self) -> bool:
+        """Draw what is new, and say whether anything was."""
         self.session.pull()
+        if self.session.history.rows == self._drawn_rows:
+            return False
+        self._drawn_rows = self.session.history.rows
         self.timeline.refresh()
         if not self.timeline.frozen:
             self.gauges.refresh()
         self.aid_panel.refresh()
+        return True
 
     def restyle(self, **changes: Any) -> None:
         """Bring all that does not move up to date, after any change of settings."""

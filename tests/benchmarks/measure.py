@@ -1,5 +1,6 @@
 """Timing, the yardstick, and the table of figures against targets."""
 
+import ctypes
 import subprocess
 import sys
 import time
@@ -13,6 +14,8 @@ import adaptive_frontend as af
 from ..conftest import SHARED
 
 SECONDS = 10
+clock_gettime = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.c_void_p)(("clock_gettime", ctypes.CDLL(None)))
+usleep = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_uint)(("usleep", ctypes.CDLL(None)))
 _missed = []
 # A small parent, because on Linux a child's peak memory starts from its parent's.
 _MEASURED = """import resource, subprocess, sys, time

@@ -6,7 +6,9 @@ import time
 
 import numpy as np
 import pytest
-from adaptive_frontend_apps.live.duplex import compiled_callback, linked
+from adaptive_frontend_apps.live.duplex import linked
+from adaptive_frontend_apps.live.portaudio import compiled_callback
+from adaptive_frontend_apps.live.sources import new_ring
 
 import adaptive_frontend as af
 from adaptive_frontend.kernels import duplex, processor
@@ -20,8 +22,8 @@ def new_aid(audiogram="N3", **settings):
 
 def through_callback(aid, sound, feedback=0.0):
     """With `feedback`, the output reaches the microphone again 10 ms later."""
-    block, link = linked(aid, 1, np.zeros(1000, np.float32))
-    out, times, call = np.zeros(len(sound) + 480, np.float32), np.zeros(3), compiled_callback().ctypes
+    block, link = linked(aid, new_ring(1000))
+    out, times, call = np.zeros(len(sound) + 480, np.float32), np.zeros(3), compiled_callback(duplex.exchange).ctypes
     for start in range(0, len(sound) - 95, 96):
         heard = (sound[start : start + 96] + feedback * out[start : start + 96]).astype(np.float32)
         assert call(heard.ctypes.data, out[start + 480 :].ctypes.data, 96, times.ctypes.data, 0, block.ctypes.data) == 0

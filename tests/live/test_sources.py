@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 from adaptive_frontend_apps.live import sources
 from adaptive_frontend_apps.live.history import Recent
+from adaptive_frontend_apps.live.portaudio import compiled_callback
 
 import adaptive_frontend as af
+from adaptive_frontend.kernels.capture import capture
+from adaptive_frontend.kernels.packing import pack
 
 from ..conftest import random_blocks, run
 
@@ -24,6 +27,18 @@ def test_the_ring_takes_any_block_size_and_counts_what_it_overwrites():
     kept = source.read()
     np.testing.assert_array_equal(kept, samples[-len(kept) :])
     assert source.lost_seconds == pytest.approx(100 - len(kept) / 1000)
+
+
+@pytest.mark.parametrize("first_channel", [0, 1])
+def test_the_compiled_callback_takes_any_block_size(first_channel):
+    rng, source = np.random.default_rng(0), sources.Source("test", 1000)
+    user_data, source.ring = pack(source.ring._replace(channels=2, first_channel=first_channel))
+    samples, heard = rng.normal(size=(100_000, 2)).astype(np.float32), []
+    for i, block in enumerate(random_blocks(samples, rng)):
+        compiled_callback(capture).ctypes(block.ctypes.data, 0, len(block), 0, 2 * (i == 9), user_data.ctypes.data)
+        heard.append(source.read())
+    np.testing.assert_array_equal(np.concatenate(heard), samples[:, first_channel:].mean(axis=1))
+    assert source.dropouts == 1
 
 
 def test_samples_that_never_came_are_counted_but_clock_drift_is_not(monkeypatch):
