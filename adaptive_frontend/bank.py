@@ -68,11 +68,11 @@ def new_channel(bank: Bank) -> Channel:
         work = aligned_zeros(3, math.ceil(timing.frame) + timing.lead_in)
         filters, octaves = (
             GammatoneState(aligned_zeros(groups, 8, LANES), np.zeros(1), work),
-            _new_octaves(timing, 0, 0),
+            _new_octaves(timing, 0),
         )
     else:
         filters = aligned_zeros(2 * POINTS, whole_vectors(atoms.lags.max()))
-        octaves = _new_octaves(timing, atoms.octave.max(), POINTS * atoms.step.max())
+        octaves = _new_octaves(timing, atoms.octave.max())
     first_beta = bank.rule.curve_betas[0] if bank.dictionary is None else WHOLE_SPEECH_BETA
     return Channel(
         octaves=octaves,
@@ -84,12 +84,10 @@ def new_channel(bank: Bank) -> Channel:
     )
 
 
-def _new_octaves(timing: Timing, depth: int, overrun: int) -> Octaves:
-    """`overrun` is how far a frame's last set of points may read past it."""
+def _new_octaves(timing: Timing, depth: int) -> Octaves:
     octave = np.arange(depth + 1, dtype=np.int64)
     capacity = whole_vectors(2 * timing.history + timing.lookahead + 4 * timing.frame)  # history moves rarely
     end = -(timing.lead_in + timing.lookahead) >> octave
     end[0] = 0
-    size = len(octave) * (capacity + SLACK)
-    samples = aligned_zeros(size + overrun)[:size].reshape(len(octave), -1)
+    samples = aligned_zeros(len(octave) + 1, capacity + SLACK)  # a frame's last points may read into the next row
     return Octaves(samples, origin=-timing.history >> octave, end=end, odd=aligned_zeros(capacity))

@@ -77,6 +77,9 @@ class Processor:
         self._silent, self._address = self.block.copy(), self.block.ctypes.data
         self._channels, self._sample_count = self._declared_channels, 0
 
+    def __reduce__(self) -> Any:
+        raise TypeError("a processor holds addresses of memory and code, so it cannot be copied; build another")
+
     def _fitted(self, machine: kernel.Machine) -> kernel.Machine:
         return machine
 

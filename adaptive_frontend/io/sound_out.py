@@ -23,9 +23,7 @@ def write_sound(
     try:
         with (
             atomic_write(path) as file,
-            soundfile.SoundFile(
-                file.fileno(), "w", sample_rate, channels, subtype, format=suffix[1:], closefd=False
-            ) as sound,
+            soundfile.SoundFile(file.name, "w", sample_rate, channels, subtype, format=suffix[1:]) as sound,
         ):
             for block in blocks:
                 size += block.size * (4 if as_float else 3)

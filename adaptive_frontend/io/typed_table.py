@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 MAX_BYTES = 1 << 20
 _NUMBER = re.compile(r"([-+]?(?:\d[\d.,' ]*|[.,]\d+)(?:e[-+]?\d+)?) *\(?(k?) *(hz|db ?(?:hl|spl)?)?\)?")
+_UNIT = re.compile(r"[(\[]?(k?hz|db ?(hl|spl)?|-|)[)\]]?")  # a row of these under the header is passed over
 _FREQUENCY_NAME = re.compile(r"fre[qck]|fréq|hz|^f$")
 
 
@@ -68,7 +69,9 @@ def _is_frequency_axis(cells: list[str]) -> bool:
     """Levels and gains stop at 140, and do not start at a fraction of one."""
     values = [parse_number(cell) for cell in cells if cell]
     numbers = [value for value in values if value is not None]
-    return len(numbers) == len(values) >= 2 and (max(numbers) > 140 or (0 < numbers[0] < 1 and max(numbers) < 20))
+    return len(numbers) >= max(2, len(values) / 2) and (
+        max(numbers) > 140 or (0 < numbers[0] < 1 and max(numbers) < 20)
+    )
 
 
 def read_typed_table(path: str | PathLike[str]) -> TypedTable:
@@ -77,6 +80,7 @@ def read_typed_table(path: str | PathLike[str]) -> TypedTable:
         rows = _rows(read_text(path))
     except csv.Error as error:
         raise ValueError(str(error)) from None
+    rows = [row for i, row in enumerate(rows) if not (i and all(_UNIT.fullmatch(cell) for cell in row))]
     counts = [sum(parse_number(cell) is not None for cell in row) for row in rows]
     start = next((i for i, row in enumerate(rows) if counts[i] > 1 or parse_number(row[0]) is not None), None)
     if start is None:

@@ -10,11 +10,14 @@ from typing import Any, TypeVar
 import numba
 from numba.core import event
 
+from .. import limits
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Without numba's runtime (_nrt) a kernel cannot allocate, and passing arrays costs no reference counting.
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
-_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+_FILES = [*sorted(Path(__file__).parent.glob("*.py")), Path(limits.__file__)]
+_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
 
 
 def kernel(function: F) -> F:

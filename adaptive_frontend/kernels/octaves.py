@@ -25,7 +25,7 @@ _HALFBAND = _halfband()
 class Octaves(NamedTuple):
     """Sample n of octave k lies at input time n·2^k, and is kept at `samples[k, n − origin[k]]`."""
 
-    samples: np.ndarray  # (octaves, capacity + SLACK)
+    samples: np.ndarray  # (octaves + 1, capacity + SLACK)
     origin: np.ndarray
     end: np.ndarray  # the first sample that each octave does not hold yet
     odd: np.ndarray  # scratch

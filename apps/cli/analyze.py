@@ -1,5 +1,6 @@
 """The commands `analyze` and `demo`."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -24,7 +25,6 @@ def demo(
     ),
 ) -> None:
     """Analyse a few seconds of bundled speech, and draw the picture."""
-    import os
     import tempfile
 
     from adaptive_frontend import DEMO_SPEECH, analyze, read_audio
@@ -44,8 +44,8 @@ def demo(
 @with_settings()
 def analyze(
     inputs: Annotated[list[Path], typer.Argument(metavar="IN...", help="An audio file, or files and folders.")],
-    out: Annotated[
-        Path | None, typer.Option("--out", "-o", help="A .npz, .mat or .csv file; for many inputs, a folder.")
+    out_name: Annotated[
+        str | None, typer.Option("--out", "-o", help="A .npz, .mat or .csv file; for many inputs, a folder.")
     ] = None,
     plot: Annotated[bool, typer.Option("--plot", help="Draw a .png beside each result.")] = False,
     picture: Annotated[Path | None, typer.Option(help="Draw one file's picture here: .png, .pdf or .svg.")] = None,
@@ -70,9 +70,10 @@ def analyze(
     from adaptive_frontend import Settings
 
     checked, selected = Settings.of(settings), chosen_channel(channel, mix)
+    out, into_folder = Path(out_name) if out_name else None, (out_name or "").endswith(("/", os.sep))
     if out is None and not dry_run:
         raise ValueError("say where the result goes, with -o")
-    if out and len(inputs) == 1 and not (inputs[0].is_dir() or out.is_dir() or dry_run or scheduler):
+    if out and len(inputs) == 1 and not (inputs[0].is_dir() or into_folder or out.is_dir() or dry_run or scheduler):
         if not out.suffix:
             out = out.with_suffix(f".{format or 'npz'}")
         if format and out.suffix.lower() != f".{format}":

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import typer
+
 from .options import Command, option_group, with_settings
 
 _OPTIONS: dict[str, tuple[Any, str]] = {
@@ -45,7 +47,7 @@ def load_rule(reference: str, compiled: bool) -> tuple[Path, Any]:
 
 def _fitting(given: dict[str, Any]) -> Any:
     from adaptive_frontend import Audiogram, GainTable
-    from adaptive_frontend.hearing.audiogram import STANDARD
+    from adaptive_frontend.hearing.audiogram import EARS, STANDARD
     from adaptive_frontend.hearing.fitting import Fitting
     from adaptive_frontend.hearing.prescriptions import NAMES
 
@@ -62,6 +64,9 @@ def _fitting(given: dict[str, Any]) -> Any:
             audiogram = Audiogram.standard(given["audiogram"])
         else:
             audiogram = Audiogram.load(file("audiogram", STANDARD), given.get("listener"))
+        for ear in EARS:
+            if not any(getattr(audiogram, ear)):
+                typer.echo(f"The audiogram shows no loss in the {ear} ear, so that ear is left unaided.", err=True)
     aid = {name: given[name] for name in given.keys() & {"attack", "release"}}
     aid |= {name: given[name].lower() for name in given.keys() & {"ear", "prescription", "expansion_db"}}
     if aid.get("prescription", "camfit") not in NAMES:

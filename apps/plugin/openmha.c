@@ -1,5 +1,4 @@
 /* openMHA glue, written against its C plugin interface; it uses none of openMHA's headers. */
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -118,30 +117,39 @@ static int list(plugin *self, int with_values, char *answer, size_t size) {
     return 0;
 }
 
-/* Commands are "name = value", "name?", "name?val", "?", "?entries" and "?cmds". */
-EXPORT int MHA_DYNAMIC_MHASet(plugin *self, const char *command, char *answer, unsigned size) {
-    char text[128];
-    size_t length = 0;
-    for (; *command && length + 1 < sizeof text; command++)
-        if (!isspace((unsigned char)*command) || (length && isdigit((unsigned char)text[length - 1]) && isdigit((unsigned char)command[1])))
-            text[length++] = *command;
-    text[length] = 0;
-    if (size) *answer = 0;
-    if (!length) return 0;
-    if (!strcmp(text, "?") || !strcmp(text, "?entries")) return list(self, !text[1], answer, size);
-    if (!strcmp(text, "?cmds")) return snprintf(answer, size, "[cmds entries]") < 0;
+#define ANSWER(...) (snprintf(answer, size, __VA_ARGS__), 0)
 
-    size_t name_length = strcspn(text, "=?");
-    const char *rest = text + name_length;
-    for (int i = 0; i < VARIABLES; i++) {
-        if (!is_variable(i) || strlen(CONTROLS[i].name) != name_length || strncmp(text, CONTROLS[i].name, name_length))
-            continue;
-        if (*rest == '=') return assign(self, i, rest + 1);
-        if (strcmp(rest, "?") && strcmp(rest, "?val")) break;
-        show(self, i, answer, size);
-        return 0;
+/* The host finds out what it may ask through "?cmds", and saves a variable that has "?val" and "?perm". */
+static int query(plugin *self, int i, const char *what, char *answer, size_t size) {
+    const control *c = &CONTROLS[i];
+    if (!*what || !strcmp(what, "val")) return show(self, i, answer, size), 0;
+    if (!strcmp(what, "cmds")) return ANSWER("[?cmds ?help ?perm ?type ?val]");
+    if (!strcmp(what, "help")) return ANSWER("%s", c->label);
+    if (!strcmp(what, "perm")) return ANSWER("%s", i < HOST_CONTROLS ? "writable" : "monitor");
+    if (!strcmp(what, "type")) return ANSWER("%s", c->toggle ? "bool" : "float");
+    return FAIL("unknown query: ?%s", what);
+}
+
+/* Commands are "name = value", "name?query" and "?query". */
+EXPORT int MHA_DYNAMIC_MHASet(plugin *self, const char *command, char *answer, unsigned size) {
+    char name[64] = "", operation = 0, argument[64] = "", extra;
+    int taken = 0;
+    if (size) *answer = 0;
+    sscanf(command, " %63[a-z_]%n", name, &taken);
+    if (sscanf(command + taken, " %c %63s %c", &operation, argument, &extra) > 2)
+        return FAIL("a value must be one number or word: %s", command);
+    if (!*name && !operation) return 0;
+    if (!*name && operation == '?') {
+        if (!*argument || !strcmp(argument, "entries")) return list(self, !*argument, answer, size);
+        if (!strcmp(argument, "cmds")) return ANSWER("[?cmds ?entries ?type]");
+        if (!strcmp(argument, "type")) return ANSWER("parser");
     }
-    return FAIL("unknown variable or query: %s", text);
+    for (int i = 0; i < VARIABLES; i++) {
+        if (!is_variable(i) || strcmp(name, CONTROLS[i].name)) continue;
+        if (operation == '=') return assign(self, i, argument);
+        if (operation == '?') return query(self, i, argument, answer, size);
+    }
+    return FAIL("unknown variable or query: %s", command);
 }
 
 EXPORT const char *MHA_DYNAMIC_MHAStrError(plugin *self, int error) {

@@ -22,14 +22,17 @@ def lv2bench(folder, uri):
     )
 
 
-def through_c(library, samples):
-    """lv2bench feeds only silence, so sound is timed through the same library's C interface."""
+def c_process(path, samples, rate):
+    """Runs `(samples, channels)` through a library's C interface."""
+    library, out, (length, channels) = ctypes.CDLL(str(path)), np.empty_like(samples), samples.shape
     library.af_create.restype = ctypes.c_void_p
-    handle, out = ctypes.c_void_p(library.af_create(ctypes.c_double(RATE), 1, None)), np.empty_like(samples)
-    source, target = (ctypes.byref(ctypes.c_void_p(array.ctypes.data)) for array in (samples, out))
-    return best_time(
-        lambda: library.af_process(handle, source, target, ctypes.c_size_t(1), ctypes.c_size_t(len(out))), 15
-    )
+    handle = ctypes.c_void_p(library.af_create(ctypes.c_double(rate), channels, None))
+
+    def work():
+        source, target = ((ctypes.c_void_p * 2)(each.ctypes.data, each.ctypes.data + 4) for each in (samples, out))
+        library.af_process(handle, source, target, ctypes.c_size_t(channels), ctypes.c_size_t(length))
+
+    return work
 
 
 def main():
@@ -40,6 +43,8 @@ def main():
             for layout, ears in ("mono", 1), ("stereo", 2):
                 ratio = ears * yardstick(RATE) / lv2bench(folder, f"{uri_for(name)}#{layout}")
                 report(f"`lv2bench`, {name} build, {layout}, for each ear", ratio, at_least=4)
-        library, speech = ctypes.CDLL(str(bundle.parent / "default.lv2/default.so")), recording(RATE)
-        silence = np.concatenate([speech[: RATE // 10], np.zeros(len(speech) - RATE // 10, np.float32)])
-        report("Time on silence against speech", through_c(library, silence) / through_c(library, speech), at_most=1)
+        # lv2bench feeds only silence, so sound is timed through the same library's C interface.
+        library, speech = bundle.parent / "default.lv2/default.so", recording(RATE)[:, None]
+        silence = speech * (np.arange(len(speech)) < RATE // 10)[:, None]
+        quiet, loud = (best_time(c_process(library, samples, RATE), 25) for samples in (silence, speech))
+        report("Time on silence against speech", round(quiet / loud, 2), at_most=1)

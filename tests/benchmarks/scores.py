@@ -1,4 +1,4 @@
-"""HASPI and HASQI, by pyclarity (`pip install --no-deps pyclarity`). About half an hour on two cores."""
+"""HASPI and HASQI, by pyclarity (`pip install --no-deps pyclarity`). A few minutes on two cores."""
 
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product

@@ -1,12 +1,24 @@
 """Cost for each band and sample, in nanoseconds, away from the defaults, so that cliffs stand out."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
+import soundfile
+from adaptive_frontend_apps.live.history import History
+from adaptive_frontend_apps.plugin.export import export
 
 import adaptive_frontend as af
+from adaptive_frontend.corpus.convert import convert
+from adaptive_frontend.hearing.fitting import Fitting
+from adaptive_frontend.io.audio import AudioFile
+from adaptive_frontend.samples import as_float32
 
+from .hearing import N3
 from .measure import best_time, each_block, recording
+from .plugin import c_process
 
-N3 = af.Audiogram.standard("N3")
+FOLDER = tempfile.TemporaryDirectory()
 
 
 def cases():
@@ -50,14 +62,38 @@ def aid(samples, rate, settings):
     return lambda: process(samples)
 
 
+def files(samples, rate, settings):
+    """What `adaptive-frontend analyze` does for each file of a corpus, from WAV to .npz."""
+    folder = Path(FOLDER.name)
+    soundfile.write(folder / "a.wav", samples, rate, {"i": "PCM_16", "f": "FLOAT"}[samples.dtype.kind])
+    return lambda: convert(AudioFile(folder / "a.wav"), folder / "a.npz", af.Settings(**settings))
+
+
+def window(samples, rate, settings):
+    """The live window's two banks."""
+    history = History(rate, {"bands": 64} | settings, 0.75, sparsest=False)
+    return each_block(
+        history.add, as_float32(samples.reshape(len(samples), -1)[:, :1], "", rate)[:, 0], rate * 16 // 1000
+    )
+
+
+def plugin(samples, rate, settings):
+    name = f"aid {rate} {settings.get('bands')}"
+    folder = export(Fitting(N3, keywords=settings), "c", Path(FOLDER.name), name=name, rates=[rate])
+    return c_process(next(folder.glob("*.so")), as_float32(samples.reshape(len(samples), -1), "", rate), rate)
+
+
 INTERFACES = {
     "`analyze`": whole(),
     "gammatone": whole(shape="gammatone"),
     "sparsest": whole(beta="sparsest"),
+    "Files": files,
     "`FrontEnd`": rows,
     "Gammatone signals": signals("gammatone"),
     "Gabor signals": signals("gabor"),
+    "Window": window,
     "`HearingAid`": aid,
+    "Plugin": plugin,
 }
 
 
@@ -66,9 +102,13 @@ def main():
     for name, samples, rate, settings in cases():
         cells = []
         for interface, prepare in INTERFACES.items():
-            if "hop" in settings and (prepare is aid or "signals" in interface):
+            if ("hop" in settings and (prepare in (aid, plugin, window) or "signals" in interface)) or (
+                prepare is window and samples.ndim > 1
+            ):
                 cells.append("")
                 continue
             seconds = best_time(prepare(samples, rate, settings), 1 if len(samples) > 1e7 else 5)
-            cells.append(f"{1e9 * seconds / samples.size / settings.get('bands', 32 if prepare is aid else 64):.2f}")
+            cells.append(
+                f"{1e9 * seconds / samples.size / settings.get('bands', 32 if prepare in (aid, plugin) else 64):.2f}"
+            )
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

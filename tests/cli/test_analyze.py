@@ -40,6 +40,11 @@ def test_one_file_gives_the_librarys_result_a_picture_and_a_track(tmp_path):
     assert (tmp_path / "new/a.png").exists()
 
 
+def test_a_trailing_slash_means_a_folder(tmp_path):
+    run("analyze", af.DEMO_SPEECH, "-o", "new/", cwd=tmp_path)
+    assert af.load(tmp_path / "new/speech.npz").duration == 3.29
+
+
 def test_gammatone_delays_are_in_the_summary(tmp_path):
     assert "ms by band" in run("analyze", af.DEMO_SPEECH, "-o", tmp_path / "a.mat", "--shape", "gammatone")
 

@@ -202,7 +202,9 @@ def test_openmha_entry_points(tmp_path):
         mha.parse(line)
     mha.parse(" reference_db = 70 ")
     assert (mha.parse("reference_db?val"), mha.parse("bypass?")) == ("70", "no")
-    assert "cmds" in mha.parse("?cmds")
+    assert "?entries" in mha.parse("?cmds")
+    saved = [name for name in mha.parse("?entries").strip("[]").split() if mha.parse(f"{name}?perm") == "writable"]
+    assert saved == ["bypass", "output_gain_db", "full_scale_db", "reference_db", "adaptive", "fixed_beta"]
     assert "adaptive = yes" in mha.parse("?")
     assert len(mha.parse("?", size=20)) == 19
     for command, cause in (
