@@ -89,34 +89,46 @@ def _batches(job: Job, items: Iterable[Item]) -> Iterator[list[Item]]:
 
 
 def _execute(job: Job, items: Iterable[Item], open_executor: OpenExecutor) -> Generator[Record, None, None]:
-    """Keep the executor busy. After a worker dies, its files are tried again one at a time, to find the culprit."""
+    """After a worker dies, the files in flight are tried again one at a time, to find the culprit."""
     batches = _batches(job, items)
     suspects: deque[Item] = deque()
     while True:
         with open_executor() as (executor, width):
-            if suspects:
-                while suspects:
-                    item = suspects.popleft()
-                    try:
-                        yield from executor.submit(run_batch, job, [item]).result()
-                    except Exception as error:
-                        yield Record(item.source, "failed", error=f"its worker was lost ({explain(error)})")
-                        break
-                continue
-            running: dict[Future, list[Item]] = {}
-            while True:
-                while len(running) < 2 * width - (width == 1) and not suspects and (batch := next(batches, None)):
-                    try:
-                        running[executor.submit(run_batch, job, batch)] = batch
-                    except BrokenExecutor:
-                        suspects.extend(batch)
-                if not running:
-                    break
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    batch = running.pop(future)
-                    if future.cancelled() or future.exception():
-                        suspects.extend(batch)
-                    else:
-                        yield from future.result()
-            if not suspects:
-                return
+            yield from _keep_busy(job, executor, width, batches, suspects)
+        if not suspects:
+            return
+        while suspects:
+            with open_executor() as (executor, _):
+                yield from _one_at_a_time(job, executor, suspects)
+
+
+def _keep_busy(
+    job: Job, executor: Executor, width: int, batches: Iterator[list[Item]], suspects: deque[Item]
+) -> Iterator[Record]:
+    """Until the batches run out, or some are lost: those go to `suspects`."""
+    running: dict[Future, list[Item]] = {}
+    while True:
+        while len(running) < 2 * width and not suspects and (batch := next(batches, None)):
+            try:
+                running[executor.submit(run_batch, job, batch)] = batch
+            except BrokenExecutor:
+                suspects.extend(batch)
+        if not running:
+            return
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            batch = running.pop(future)
+            if future.cancelled() or future.exception():
+                suspects.extend(batch)
+            else:
+                yield from future.result()
+
+
+def _one_at_a_time(job: Job, executor: Executor, suspects: deque[Item]) -> Iterator[Record]:
+    """Until one of `suspects` takes its worker down again."""
+    while suspects:
+        item = suspects.popleft()
+        try:
+            yield from executor.submit(run_batch, job, [item]).result()
+        except Exception as error:
+            yield Record(item.source, "failed", error=f"its worker was lost ({explain(error)})")
+            return

@@ -14,8 +14,9 @@ from ..limits import MAX_CHANNELS, MAX_RATE, MIN_RATE, whole_number
 from ..samples import BLOCK_VALUES, as_float32
 
 KEEP_BYTES = 64 << 20  # a recording up to this size is decoded once, however often it is read
-# Large packets and a short probe read PCM twenty times faster. With no protocol, a playlist opens nothing.
-_OPTIONS = {"max_size": "262144", "probesize": "32768", "protocol_whitelist": "none"}
+# FFmpeg searches 16-bit PCM for hidden compressed streams, slowly; one modest packet is enough for that.
+# With no protocol, a playlist opens nothing.
+_OPTIONS = {"max_size": "16384", "max_probe_packets": "1", "probesize": "32768", "protocol_whitelist": "none"}
 _SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 # Containers whose header states a length, and by how many seconds a whole file may fall short of it.
 _STATED_LENGTH = {"wav": 0, "flac": 0, "aiff": 0, "w64": 0, "au": 0, "wv": 0, "caf": 0.2, "mov": 0.2}

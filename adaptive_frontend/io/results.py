@@ -27,7 +27,7 @@ def load(path: str | PathLike[str]) -> Analysis:
                     raise ValueError(f"it claims to unpack to {unpacked >> 20} MB")
                 return _analysis(archive)
         except (
-            ValueError, TypeError, KeyError, IndexError, EOFError, OverflowError, RuntimeError,
+            ValueError, TypeError, KeyError, IndexError, EOFError, OSError, OverflowError, RuntimeError,
             zipfile.BadZipFile, zlib.error,
         ) as error:  # fmt: skip
             raise ValueError(f"{path} cannot be loaded as an adaptive-frontend .npz result: {error}") from None

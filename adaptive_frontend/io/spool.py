@@ -7,6 +7,7 @@ from tempfile import SpooledTemporaryFile
 
 import numpy as np
 
+IN_MEMORY_ROWS = 1 << 15  # about two minutes
 IN_MEMORY_BYTES = 16 << 20
 CHUNK_BYTES = 4 << 20
 
@@ -21,6 +22,8 @@ class Spool:
 
     def append(self, rows: np.ndarray) -> None:
         self.shape = (self.shape[0] + len(rows), *rows.shape[1:])
+        if self.shape[0] > IN_MEMORY_ROWS:
+            self._file.rollover()
         self._file.write(np.ascontiguousarray(rows, self.dtype).data)
 
     def chunks(self) -> Iterator[np.ndarray]:

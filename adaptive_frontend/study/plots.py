@@ -44,7 +44,10 @@ def plot_fit(fit: CurveFit, betas: np.ndarray) -> "Figure":
 
 
 def _plane(axes: Any, estimates: dict[str, Estimate], title: str) -> None:
-    for rank, (name, estimate) in enumerate(sorted(estimates.items(), key=lambda item: item[1].h)):
+    points = np.reshape([(each.beta, each.h) for each in estimates.values()], (-1, 2))
+    for name, estimate in estimates.items():
+        across, above = (points - (estimate.beta, estimate.h)).T
+        crowded = ((np.abs(across) < 0.12) & (above > 0) & (above < 0.007)).any()  # then the name goes underneath
         base = name.partition("_")[0]
         group = CLASS_OF.get(base, base)
         colour = _COLOURS[CLASSES.index(group)] if group in CLASSES else GREY
@@ -53,7 +56,7 @@ def _plane(axes: Any, estimates: dict[str, Estimate], title: str) -> None:
         axes.annotate(
             name,
             (estimate.beta, estimate.h),
-            (3, 2 if rank % 2 else -8),  # neighbours in h take opposite sides
+            (3, -8 if crowded else 2),
             textcoords="offset points",
             color=colour,
             fontsize=8,

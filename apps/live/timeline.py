@@ -14,7 +14,7 @@ from .history import HOP, MAX_COLUMNS, SPANS_SECONDS, decibels
 from .session import Session
 from .theme import Theme, add_line, set_ticks, still_plot
 
-RANGE_DB, DIFFERENCE_DB = 65, 6
+RANGE_DB, DIFFERENCE_DB = 65, 3
 ROWS_PER_FRAME = 16
 
 
@@ -88,7 +88,7 @@ class Timeline(pg.GraphicsLayoutWidget):
             bar.setRange(xRange=(0, 1), yRange=(low, high), padding=0)
             theme.style_title(bar, "dB")
             theme.style_axis(bar.getAxis("right"))
-            step = 20 if high - low > 40 else 3
+            step = 20 if high - low > 40 else 1
             set_ticks(bar.getAxis("right"), np.arange(np.ceil(low / step) * step, high + 0.1, step) + 0.0)
             bar.getAxis("right").setWidth(2.6 * size)
             bar.setFixedWidth(3.9 * size)

@@ -11,7 +11,11 @@ import pytest
 import soundfile
 
 import adaptive_frontend as af
-from adaptive_frontend.corpus.files import name_outputs
+from adaptive_frontend.corpus import job
+from adaptive_frontend.corpus.executors import local_executor
+from adaptive_frontend.corpus.files import find_audio, name_outputs
+from adaptive_frontend.corpus.run import run_corpus
+from adaptive_frontend.io.audio import AudioFile
 
 from ..conftest import COMMAND, run, speech_at
 from ..io.test_audio import refusal
@@ -146,3 +150,16 @@ def test_a_real_dask_cluster_gives_the_same_results(corpus, tmp_path):
         assert "5 done" in run("analyze", "in", "-o", "out", "--scheduler", cluster.scheduler_address, cwd=tmp_path)
         assert cluster.scheduler.n_tasks > 0
     assert_mirrored(corpus, tmp_path / "out")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs forked workers")
+def test_a_file_that_kills_its_worker_is_the_only_one_to_fail(corpus, tmp_path, monkeypatch):
+    def crashing(path, **options):
+        return os._exit(1) if path.name == "a.wav" else AudioFile(path, **options)
+
+    monkeypatch.setattr(job, "AudioFile", crashing)
+    root, sources = find_audio([corpus])
+    run_corpus(job.Job(root, tmp_path / "out", af.Settings()), sources, lambda: local_executor(2), lambda record: None)
+    rows = manifest(tmp_path / "out")
+    assert "worker was lost" in rows.pop("a.wav")["error"]
+    assert [row["status"] for row in rows.values()] == ["done"] * 4
