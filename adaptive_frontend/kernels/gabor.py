@@ -65,6 +65,7 @@ def powers(taps: np.ndarray, offset: int, lags: int, folded: np.ndarray) -> tupl
 def pool_span(
     tables: GaborTables,
     beta: int,
+    first_band: np.ndarray,
     octaves: Octaves,
     folded: np.ndarray,
     pool: Pool,
@@ -88,7 +89,7 @@ def pool_span(
         last, cell_hops = int(np.ceil(finish)), cell / hop_samples
         for first in range(int(np.floor(begin)), last, POINTS):
             fold(octaves.samples, position(octaves, octave, first * step), step, lags, folded)
-            for part in range(0, LANES, WIDTH):
+            for part in range(0, first_band[group + 1] - first_band[group], WIDTH):
                 power = powers(tables.taps, tables.offset[beta, group] + part, lags, folded)
                 for i in range(POINTS):
                     point = first + i
@@ -115,7 +116,7 @@ def write_span(
         lags, band, end = tables.lags[beta, group], first_band[group], first_band[group + 1]
         for first in range(0, count, POINTS):
             fold(octaves.samples, position(octaves, 0, start + first), 1, lags, folded)
-            for part in range(0, LANES, WIDTH):
+            for part in range(0, end - band, WIDTH):
                 z = convolve(tables.taps, tables.offset[beta, group] + part, lags, folded)
                 for i in range(POINTS):
                     if first + i < count:

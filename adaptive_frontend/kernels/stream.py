@@ -115,7 +115,7 @@ def advance_rows(
         since, beta = start if frame else -timing.lead_in, _beta_of(state, frame)
         if atoms is not None:
             halve(octaves)
-            gabor.pool_span(atoms, beta, octaves, state.filters, state.pool, since, end, timing.hop)
+            gabor.pool_span(atoms, beta, first_band, octaves, state.filters, state.pool, since, end, timing.hop)
         if poles is not None:
             beta = _beta_of(state, frame - 1)  # so that nothing looks ahead
             samples = _samples(octaves, since, end)

@@ -91,7 +91,7 @@ class Source:
         """What is wrong and how to mend it, as of the last `read`."""
         self.failed = self._read == self.written and time.monotonic() > self._arrived + STALL_SECONDS
         if self.failed:
-            return f"The audio of “{self.name}” has stopped: its device or the sound server has gone. Reconnect it."
+            return f"“{self.name}” has stopped: the device or the sound server has gone. Reconnect it."
         if self.is_device and self._zeros > ZEROS_SECONDS * self.sample_rate:
             return (
                 f"The input “{self.name}” gives exact zeros. Unmute it; on macOS, allow this program the microphone under "
