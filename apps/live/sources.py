@@ -94,8 +94,8 @@ class Source:
             return f"“{self.name}” has stopped: the device or the sound server has gone. Reconnect it."
         if self.is_device and self._zeros > ZEROS_SECONDS * self.sample_rate:
             return (
-                f"The input “{self.name}” gives exact zeros. Unmute it; on macOS, allow this program the microphone under "
-                "System Settings, Privacy & Security."
+                f"The input “{self.name}” gives exact zeros. Unmute it; on macOS, allow this program the "
+                "microphone under System Settings, Privacy & Security."
             )
         return None
 
