@@ -17,6 +17,8 @@ KEEP_BYTES = 64 << 20  # a recording up to this size is decoded once, however of
 # FFmpeg searches 16-bit PCM for hidden compressed streams, slowly; one modest packet is enough for that.
 # With no protocol, a playlist opens nothing.
 _OPTIONS = {"max_size": "16384", "max_probe_packets": "1", "probesize": "32768", "protocol_whitelist": "none"}
+# PyAV 18, the last for Python 3.11, must be told to pass over tags that are not UTF-8; later ones have no such option.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 _SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 # Containers whose header states a length, and by how many seconds a whole file may fall short of it.
 _STATED_LENGTH = {"wav": 0, "flac": 0, "aiff": 0, "w64": 0, "au": 0, "wv": 0, "caf": 0.2, "mov": 0.2}
@@ -94,7 +96,7 @@ def _decode(path: Path) -> Iterator[_Decoded]:
         header = file.read(36)
         file.seek(0)
         try:
-            with av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore") as container:
+            with av.open(file, "r", container_options=_OPTIONS, **_ANY_TAGS) as container:
                 yield from _blocks(_frames(container, file, header, path), path, lambda: file.tell() / status.st_size)
         except (av.FFmpegError, OSError) as error:
             cause = _BIG_ENDIAN if header.startswith(b"RIFX") else f"holds no audio that can be read ({error.strerror})"

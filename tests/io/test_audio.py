@@ -120,6 +120,14 @@ def test_planar_channels_keep_apart(tmp_path, channels):
     np.testing.assert_allclose(np.sort(af.read_audio(tmp_path / "a.ogg")[0].std(0))[::-1], samples.std(0), rtol=0.15)
 
 
+def test_a_tag_that_is_not_utf8_does_not_matter(tmp_path, speech):
+    with soundfile.SoundFile(tmp_path / "a.wav", "w", 16000, 1) as file:
+        file.title = "cafe"
+        file.write(speech)
+    (tmp_path / "a.wav").write_bytes((tmp_path / "a.wav").read_bytes().replace(b"cafe", b"caf\xe9", 1))
+    np.testing.assert_array_equal(af.read_audio(tmp_path / "a.wav")[0], speech)
+
+
 def test_damage_inside_a_flac_file_is_noticed(tmp_path):
     content = bytearray(af.DEMO_SPEECH.read_bytes())
     content[len(content) // 2] ^= 1
