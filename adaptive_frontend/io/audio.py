@@ -14,9 +14,9 @@ from ..limits import MAX_CHANNELS, MAX_RATE, MIN_RATE, whole_number
 from ..samples import BLOCK_VALUES, as_float32
 
 KEEP_BYTES = 64 << 20  # a recording up to this size is decoded once, however often it is read
+_OPTIONS = {"probesize": "32768", "protocol_whitelist": "none"}  # with no protocol, a playlist opens nothing
 # FFmpeg searches 16-bit PCM for hidden compressed streams, slowly; one modest packet is enough for that.
-# With no protocol, a playlist opens nothing.
-_OPTIONS = {"max_size": "16384", "max_probe_packets": "1", "probesize": "32768", "protocol_whitelist": "none"}
+_WAV_OPTIONS = _OPTIONS | {"max_size": "16384", "max_probe_packets": "1"}
 # PyAV 18, the last for Python 3.11, must be told to pass over tags that are not UTF-8; later ones have no such option.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 _SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
@@ -95,8 +95,9 @@ def _decode(path: Path) -> Iterator[_Decoded]:
     with path.open("rb") as file:
         header = file.read(36)
         file.seek(0)
+        options = _WAV_OPTIONS if header[8:12] == b"WAVE" else _OPTIONS
         try:
-            with av.open(file, "r", container_options=_OPTIONS, **_ANY_TAGS) as container:
+            with av.open(file, "r", container_options=options, **_ANY_TAGS) as container:
                 yield from _blocks(_frames(container, file, header, path), path, lambda: file.tell() / status.st_size)
         except (av.FFmpegError, OSError) as error:
             cause = _BIG_ENDIAN if header.startswith(b"RIFX") else f"holds no audio that can be read ({error.strerror})"
