@@ -157,7 +157,7 @@ def _frames(container: Any, file: BinaryIO, header: bytes, path: Path) -> Iterat
         if header[12:16] == b"ds64":
             size, unfinished = int.from_bytes(header[28:36], "little"), False
         stated = 0.0 if unfinished or not cut_short else seconds * size / data_bytes
-    if seconds < stated - _STATED_LENGTH.get(kind, stated) - 2 / stream.rate:
+    if seconds < stated - _STATED_LENGTH.get(kind, stated) - 2 / frame.sample_rate:
         raise ValueError(f"{path} ends early: it holds {seconds:.3f} s of the {stated:.3f} s that its header states")
     if kind in ("w64", "caf") and cut_short:
         raise ValueError(f"{path} ends early, after {seconds:.3f} s")

@@ -46,7 +46,8 @@ class _CompileNotice(event.Listener):
     told = False
 
     def on_start(self, started: event.Event) -> None:
-        if not self.told and started.data["dispatcher"].py_func.__module__.startswith(__package__):
+        function = getattr(started.data["dispatcher"], "py_func", None)  # every numba user's compiles come here
+        if not self.told and str(getattr(function, "__module__", "")).startswith(__package__):
             self.told = True
             logging.getLogger("adaptive_frontend").warning(
                 "adaptive-frontend is compiling its kernels: a few seconds, on first use."
