@@ -44,11 +44,13 @@ class Job:
     def source_state(self, item: Item) -> str:
         return _state(f"{self.root}{os.sep}{item.source}")
 
+    def outputs(self, item: Item) -> list[str]:
+        """The result and, if one is wanted, the picture, relative to `out`."""
+        return [f"{item.stem}.{suffix}" for suffix in (self.format, "png")[: 1 + self.plot]]
+
     def stamp(self, item: Item, source_state: str) -> str:
         """Changes with the input, the settings and the outputs."""
-        outputs = (
-            _state(f"{self.out}{os.sep}{item.stem}.{suffix}") for suffix in (self.format, "png")[: 1 + self.plot]
-        )
+        outputs = (_state(f"{self.out}{os.sep}{output}") for output in self.outputs(item))
         return " ".join([self._recipe, source_state, *outputs])
 
     @cached_property
@@ -85,11 +87,11 @@ def _run_file(job: Job, item: Item) -> Record:
             )
         if job.dry_run:
             return record._replace(status="readable", duration_s=sum(map(len, audio.blocks())) / audio.sample_rate)
-        output = f"{item.stem}.{job.format}"
+        output, *picture = job.outputs(item)
         target = job.out / output
         if not target.parent.is_dir():
             target.parent.mkdir(parents=True, exist_ok=True)
-        summary = convert(audio, target, job.settings, picture=job.out / f"{item.stem}.png" if job.plot else None)
+        summary = convert(audio, target, job.settings, picture=job.out / picture[0] if picture else None)
     except Exception as error:  # whatever one file does, the rest go on
         return record._replace(error=explain(error).replace(f"{job.root}{os.sep}", ""))
     return record._replace(

@@ -1,10 +1,10 @@
-"""Remembers which files are finished, across interruptions."""
+"""Remembers which files are finished, and which are ours to replace, across interruptions."""
 
 import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -32,6 +32,18 @@ class Journal:
             self._database.commit()
             self._committed = time.monotonic()
 
+    def claim(self, folder: Path, outputs: Iterable[str]) -> None:
+        """Note that these files are ours to write. One that is there already, and unclaimed, is the user's."""
+        with self._database:
+            for output in outputs:
+                added = self._database.execute("INSERT OR IGNORE INTO claims VALUES (?)", [os.fsencode(output)])
+                if added.rowcount and (folder / output).exists():
+                    raise not_ours(folder / output)
+
+
+def not_ours(path: Path) -> ValueError:
+    return ValueError(f"{path} would be replaced, and no earlier run here wrote it; move it, or choose another -o")
+
 
 @contextmanager
 def open_journal(folder: Path) -> Iterator[Journal]:
@@ -41,7 +53,8 @@ def open_journal(folder: Path) -> Iterator[Journal]:
         with closing(sqlite3.connect(path, timeout=0.5)) as database:
             database.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; BEGIN EXCLUSIVE;"
-                "CREATE TABLE IF NOT EXISTS files (file BLOB PRIMARY KEY, record TEXT); COMMIT;"
+                "CREATE TABLE IF NOT EXISTS files (file BLOB PRIMARY KEY, record TEXT);"
+                "CREATE TABLE IF NOT EXISTS claims (output BLOB PRIMARY KEY); COMMIT;"
             )
             try:
                 yield Journal(database)

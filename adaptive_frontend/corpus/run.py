@@ -19,10 +19,11 @@ from ..recording import analyze
 from ..settings import Settings
 from .files import MANIFEST_NAME, Item, name_outputs
 from .job import Job, Record, run_batch
-from .journal import open_journal
+from .journal import not_ours, open_journal
 
 BATCH_FILES, BATCH_BYTES = 32, 2 << 20  # enough work to hide a task's overhead, little enough to share evenly
 RATE_SAMPLE_FILES = 25
+MANIFEST_COLUMNS = Record._fields[:-1]
 OpenExecutor = Callable[[], AbstractContextManager[tuple[Executor, int]]]
 
 
@@ -48,8 +49,12 @@ def run_corpus(job: Job, sources: Sequence[str], open_executor: OpenExecutor, re
         for record in _execute(job, name_outputs(sources), open_executor):
             report(record)
         return
+    manifest = job.out / MANIFEST_NAME
+    _refuse_another_manifest(manifest)
     job.out.mkdir(parents=True, exist_ok=True)
     with open_journal(job.out) as journal:
+        if job.out.samefile(job.root):  # beside a.wav, a.csv may hold its labels
+            journal.claim(job.out, (output for item in name_outputs(sources) for output in job.outputs(item)))
 
         def unfinished() -> Iterator[Item]:
             for item in name_outputs(sources):
@@ -71,7 +76,16 @@ def run_corpus(job: Job, sources: Sequence[str], open_executor: OpenExecutor, re
             for partial in job.out.rglob(f".*{PARTIAL_SUFFIX}"):  # what killed workers left
                 partial.unlink(missing_ok=True)
         rows = (row[:-1] for row in map(journal.get, sources) if row)
-        write_table(job.out / MANIFEST_NAME, Record._fields[:-1], rows)
+        write_table(manifest, MANIFEST_COLUMNS, rows)
+
+
+def _refuse_another_manifest(path: Path) -> None:
+    """Many corpora come with a manifest.csv of their own."""
+    header = ",".join(MANIFEST_COLUMNS).encode()
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(header)) != header:
+                raise not_ours(path)
 
 
 def _batches(job: Job, items: Iterable[Item]) -> Iterator[list[Item]]:

@@ -94,6 +94,29 @@ def test_a_rerun_does_only_what_changed(corpus, tmp_path):
     assert "5 done;" in run(*command, "--hop", 0.01)
 
 
+@pytest.mark.parametrize(
+    ("theirs", "options"),
+    [
+        ("manifest.csv", "-o ."),
+        ("in/manifest.csv", "-o in"),
+        ("in/x/SA1.npz", "-o in"),
+        ("in/x/SA1.csv", "-o in --format csv"),
+        ("in/x/y/SA1.png", "-o in --plot"),
+    ],
+)
+def test_the_users_own_files_are_not_replaced(corpus, tmp_path, theirs, options):
+    (tmp_path / theirs).write_text("file,talker")
+    for _ in range(2):  # a refused run must not claim it for the next
+        assert f"{theirs} would be replaced" in run("analyze", "in", *options.split(), cwd=tmp_path, code=1)
+    assert (tmp_path / theirs).read_text() == "file,talker"
+
+
+def test_results_beside_the_recordings_can_be_renewed(corpus):
+    run("analyze", corpus, "-o", corpus, "--hop", 0.01)
+    assert "5 done;" in run("analyze", corpus, "-o", corpus)
+    assert_mirrored(corpus, corpus)
+
+
 def test_file_forms_through_the_command(shared, tmp_path):
     run("analyze", shared / "file-forms", "-o", tmp_path, "--high", 3000, code=1)
     rows = manifest(tmp_path)
