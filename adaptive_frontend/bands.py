@@ -12,6 +12,7 @@ from .limits import MAX_BETA, MIN_BETA
 from .settings import Settings
 
 PIVOT_HZ = 1000.0  # the paper's f0, where Q10 = q0 at every β
+TOP_SHARE = 0.44  # of the sample rate: by default no centre lies nearer Nyquist
 
 
 def erb_rate(frequency_hz: ArrayLike) -> np.ndarray:
@@ -21,7 +22,7 @@ def erb_rate(frequency_hz: ArrayLike) -> np.ndarray:
 
 def centres_hz(settings: Settings, sample_rate: float) -> np.ndarray:
     """Band centres from `low` to `high`, evenly spaced in ERB rate."""
-    low, high = settings.low, settings.high or min(7000.0, 0.44 * sample_rate)
+    low, high = settings.low, settings.high or min(7000.0, TOP_SHARE * sample_rate)
     if high >= sample_rate / 2:
         raise ValueError(f"high ({high:g} Hz) must be below half the sample rate ({sample_rate / 2:g} Hz)")
     if low > high or (low == high and settings.bands > 1):
@@ -35,6 +36,11 @@ def _erb_spaced(low: float, high: float, count: int) -> np.ndarray:
     centres[-1], centres[0] = high, low
     centres.flags.writeable = False
     return centres
+
+
+def triangles(points: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """Weights `(knots, points)` that peak at each knot and sum to one: linear interpolation, as a matrix."""
+    return np.array([np.interp(points, knots, peak) for peak in np.eye(len(knots))])
 
 
 def frequency_ticks(centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

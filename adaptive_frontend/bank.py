@@ -12,7 +12,8 @@ from .gabor_design import gabor_tables, plan_groups, reach_samples
 from .gammatone_design import gammatone_tables
 from .kernels.gabor import POINTS, GaborTables
 from .kernels.gammatone import GammatoneState, GammatoneTables
-from .kernels.level import LevelRule
+from .kernels.jit import interpreted
+from .kernels.level import LevelRule, nearest_beta
 from .kernels.octaves import SLACK, Octaves
 from .kernels.pooling import OPEN_ROWS, Pool
 from .kernels.sparsest import Dictionary
@@ -77,7 +78,7 @@ def new_channel(bank: Bank) -> Channel:
     return Channel(
         octaves=octaves,
         cursor=np.zeros(2, np.int64),
-        betas=np.full(KEPT_BETAS, np.abs(bank.rule.betas - first_beta).argmin(), np.int64),
+        betas=np.full(KEPT_BETAS, interpreted(nearest_beta)(bank.rule, first_beta), np.int64),
         pool=Pool(aligned_zeros(OPEN_ROWS, groups, LANES), aligned_zeros(OPEN_ROWS, groups, LANES)),
         filters=filters,
         search=bank.dictionary and new_search(bank.dictionary, timing.frame / FRAME_SECONDS),

@@ -8,7 +8,7 @@ import numpy as np
 from .bands import frequency_ticks
 from .figures import BLUE, GREY, ORANGE, new_figure, save_figure, tidy
 from .overview import Overview, Thinned
-from .result import Analysis, spl_db
+from .result import Analysis, decibels
 from .samples import as_columns, as_float32
 from .settings import FRAME_SECONDS
 
@@ -36,7 +36,7 @@ def draw(overview: Overview) -> "Figure":
     if not overview.power.count or not overview.beta.count:
         raise ValueError("there is nothing to plot: this part holds no row or no frame")
     first, last = overview.parts[0], overview.parts[-1]
-    bands_db = spl_db(overview.power.means, last.settings.full_scale_db)
+    bands_db = decibels(overview.power.means, last.settings.full_scale_db)
     shown = bands_db.shape[1]
     heights = [1, 3.4, 1.15, 1.15][not overview.lowest.count :]
     figure = new_figure(7.2 if shown == 1 else 1.5 + 4.5 * shown, 0.5 + 0.8 * sum(heights))

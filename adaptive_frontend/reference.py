@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from .kernels.level import frame_levels_db
+from .kernels.jit import interpreted
+from .kernels.level import frame_levels_db, frame_start
 from .settings import FRAME_SECONDS, Settings
 
 SUSTAINED_FRAMES = 5
@@ -18,7 +19,7 @@ def levels_by_block(blocks: Iterable[np.ndarray], sample_rate: float) -> Iterato
     waiting = np.empty((0, 0), np.float32)
 
     def start(frame: int) -> int:
-        return int(frame * frame_samples + 0.5)
+        return interpreted(frame_start)(frame, frame_samples)
 
     def measure(count: int) -> np.ndarray:
         levels = np.empty((len(waiting), count))

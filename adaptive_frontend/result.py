@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def spl_db(power: np.ndarray, full_scale_db: float) -> np.ndarray:
+def decibels(power: Any, full_scale_db: float = 0.0) -> Any:
+    """Floored, so that silence is finite. A power of 1 reads `full_scale_db`."""
     return 10 * np.log10(np.maximum(power, FLOOR_POWER)) + full_scale_db
 
 
@@ -38,7 +39,7 @@ class Analysis:
     @property
     def spl_db(self) -> np.ndarray:
         """`power` in dB SPL."""
-        return spl_db(self.power, self.settings.full_scale_db)
+        return decibels(self.power, self.settings.full_scale_db)
 
     @property
     def times(self) -> np.ndarray:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .bands import bandwidths_hz, gabor_atoms
+from .bands import TOP_SHARE, bandwidths_hz, gabor_atoms
 from .criterion import FREQUENCY_RANGE_HZ, TIME_RANGE_SECONDS, high_pass_sections, strategy_weights
 from .gabor_design import Group, gabor_tables
 from .kernels.gabor import POINTS
@@ -24,7 +24,7 @@ def _cell_centres(low: float, high: float, count: int) -> np.ndarray:
 
 
 def design_dictionary(q0: float, sample_rate: float) -> Dictionary:
-    centres = _cell_centres(FREQUENCY_RANGE_HZ[0], min(FREQUENCY_RANGE_HZ[1], 0.44 * sample_rate), FREQUENCIES)
+    centres = _cell_centres(FREQUENCY_RANGE_HZ[0], min(FREQUENCY_RANGE_HZ[1], TOP_SHARE * sample_rate), FREQUENCIES)
     bandwidths = bandwidths_hz(centres, CANDIDATES, Settings(q0=q0, min_bandwidth=MIN_BANDWIDTH))
     frame = round(FRAME_SECONDS * sample_rate)
     step = round((TIME_RANGE_SECONDS[1] - TIME_RANGE_SECONDS[0]) * sample_rate / TIMES)

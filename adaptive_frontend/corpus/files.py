@@ -8,41 +8,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-AUDIO_SUFFIXES = frozenset(
-    [
-        ".wav",
-        ".wave",
-        ".bwf",
-        ".w64",
-        ".rf64",
-        ".flac",
-        ".sph",
-        ".nist",
-        ".aif",
-        ".aiff",
-        ".aifc",
-        ".au",
-        ".snd",
-        ".caf",
-        ".mp3",
-        ".mp2",
-        ".m4a",
-        ".m4b",
-        ".mp4",
-        ".aac",
-        ".ogg",
-        ".oga",
-        ".opus",
-        ".spx",
-        ".webm",
-        ".mka",
-        ".wma",
-        ".wv",
-        ".ape",
-        ".amr",
-        ".3gp",
-    ]
-)
+AUDIO_SUFFIXES = {
+    ".wav", ".wave", ".bwf", ".w64", ".rf64", ".flac", ".sph", ".nist", ".aif", ".aiff", ".aifc", ".au", ".snd",
+    ".caf", ".mp3", ".mp2", ".m4a", ".m4b", ".mp4", ".aac", ".ogg", ".oga", ".opus", ".spx", ".webm", ".mka", ".wma",
+    ".wv", ".ape", ".amr", ".3gp",
+}  # fmt: skip
 MANIFEST_NAME = "manifest.csv"
 
 

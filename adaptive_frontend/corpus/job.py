@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from ..bands import TOP_SHARE
 from ..errors import explain
 from ..io.audio import AudioFile
 from ..io.results import FORMAT_VERSION
@@ -83,7 +84,7 @@ def _run_file(job: Job, item: Item) -> Record:
         if (high := job.settings.high or 0) >= audio.sample_rate / 2:
             raise ValueError(
                 f"at {audio.sample_rate} Hz it cannot have the corpus's bands, which reach {high:g} Hz; "
-                f"--high {0.44 * audio.sample_rate:g} would suit it too"
+                f"--high {TOP_SHARE * audio.sample_rate:g} would suit it too"
             )
         if job.dry_run:
             return record._replace(status="readable", duration_s=sum(map(len, audio.blocks())) / audio.sample_rate)

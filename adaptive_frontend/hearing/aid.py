@@ -59,10 +59,6 @@ class HearingAid(Processor):
             self._admit(self._channels)
 
     @property
-    def audiogram(self) -> Audiogram | None:
-        return self._audiogram
-
-    @property
     def ears_differ(self) -> bool:
         return not np.array_equal(*self.machine.compressor.gains_db)
 

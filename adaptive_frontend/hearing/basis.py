@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..bands import triangles
 from ..kernels.vectors import aligned_zeros, whole_vectors
 
 EDGE_STEPS = 2  # above the top centre, gain falls to 0 dB over this many of the steps that the filter resolves
@@ -21,7 +22,7 @@ def resynthesis_basis(centres: np.ndarray, sample_rate: float, half: int) -> np.
     size = 1 << (16 * half).bit_length()
     frequencies = np.fft.rfftfreq(size, 1 / sample_rate)
     knots = np.r_[0, centres, centres[-1] + EDGE_STEPS * sample_rate / half]
-    triangles = np.array([np.interp(frequencies, knots, peak) for peak in np.eye(len(knots))])
+    targets = triangles(frequencies, knots)
 
     weights = 10 ** (TILT_DB_PER_OCTAVE * np.log2(np.clip(frequencies, 500, 7000) / 1000) / 10)
     weights[frequencies < min(220, 0.8 * sample_rate / half)] *= TRANSITION_WEIGHT
@@ -32,5 +33,5 @@ def resynthesis_basis(centres: np.ndarray, sample_rate: float, half: int) -> np.
     lags, moments = np.arange(half + 1), np.fft.irfft(weights)
     normal = moments[abs(lags[:, None] - lags)] + moments[lags[:, None] + lags]
     basis = aligned_zeros(len(knots), whole_vectors(half + 1))
-    basis[:, : half + 1] = np.linalg.solve(normal, np.fft.irfft(weights * triangles)[:, : half + 1].T).T
+    basis[:, : half + 1] = np.linalg.solve(normal, np.fft.irfft(weights * targets)[:, : half + 1].T).T
     return basis

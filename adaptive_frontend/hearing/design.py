@@ -10,6 +10,8 @@ from ..bands import bandwidths_hz, centres_hz, level_rule
 from ..gabor_design import Group, gabor_tables
 from ..kernels.compressor import Compressor
 from ..kernels.gabor import POINTS
+from ..kernels.jit import interpreted
+from ..kernels.level import nearest_beta
 from ..kernels.limiter import Limiter
 from ..kernels.processor import BETA_INDEX, ORIGIN, PANEL, RESULT, Machine
 from ..kernels.vectors import LANES, whole_vectors
@@ -38,7 +40,7 @@ def design_machine(settings: Settings, sample_rate: float, delay_samples: int) -
     basis = resynthesis_basis(centres, sample_rate, half)
     history = whole_vectors(max(2 * half, 2 * level_lag.max(), frame) + 2 * LANES)
     cursor = np.zeros(BETA_INDEX + 2, np.int64)
-    cursor[ORIGIN], cursor[BETA_INDEX:] = -history, np.abs(rule.betas - rule.curve_betas[0]).argmin()
+    cursor[ORIGIN], cursor[BETA_INDEX:] = -history, interpreted(nearest_beta)(rule, rule.curve_betas[0])
     return Machine(
         panel=np.zeros(len(PANEL)),
         rules=np.zeros((0, 3), np.int64),

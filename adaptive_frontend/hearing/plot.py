@@ -6,6 +6,7 @@ import numpy as np
 from scipy.signal import welch
 
 from ..figures import BLUE, GREEN, GREY, ORANGE, PURPLE, new_figure, tidy
+from ..result import decibels
 from .aid import HearingAid
 from .audiogram import EARS
 from .fitting import Fitting
@@ -40,7 +41,7 @@ def tone_outputs_db(processor: Processor, frequency: float, levels_db: np.ndarra
     step = round(0.25 * processor.sample_rate)
     tone = np.sqrt(2) * np.sin(2 * np.pi * frequency / processor.sample_rate * np.arange(step * len(levels_db)))
     out = _through(processor, tone, levels_db.repeat(step))[1].reshape(2, -1, step)[..., step // 2 : -step // 10]
-    return 10 * np.log10(np.maximum(np.mean(out**2, axis=-1), 1e-20)) + processor.settings.full_scale_db
+    return decibels(np.mean(out**2, axis=-1), processor.settings.full_scale_db)
 
 
 def plot_fitting(fitting: Fitting, sample_rate: float) -> "Figure":

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ..result import Analysis, spl_db
+from ..result import Analysis, decibels
 from .atomic import atomic_write
 from .results import FORMAT_VERSION
 from .spool import Spool
@@ -94,7 +94,7 @@ def _write_csv(file: BinaryIO, spools: dict[str, Spool], last: Analysis) -> None
     for power in spools["power"].chunks():
         time = times[row : row + len(power)]
         frame = np.maximum(np.searchsorted(starts, time + 0.5 / last.sample_rate, "right") - 1, 0)
-        bands_db = spl_db(power, last.settings.full_scale_db).reshape(-1, len(last.frequencies))
+        bands_db = decibels(power, last.settings.full_scale_db).reshape(-1, len(last.frequencies))
         _write_lines(file, last, time, levels[frame], betas[frame], bands_db)
         row += len(power)
 

@@ -35,6 +35,11 @@ def helper(function: F) -> F:
     return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
 
 
+def interpreted(function: F) -> F:
+    """A helper as plain Python, for design code that must agree with the kernels."""
+    return function.py_func  # type: ignore[attr-defined]
+
+
 def view(function: F) -> F:
     """A helper that returns part of an array, which without numba's runtime must be inlined before typing."""
     return numba.njit(inline="always", **OPTIONS)(function)

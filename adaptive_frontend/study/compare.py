@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..bands import triangles
 from ..criterion import WHOLE_SPEECH_BETA
 from ..curve import PAPER_CURVE
 from ..recording import analyze
@@ -34,8 +35,7 @@ class Comparison(NamedTuple):
 
 def _cost_at(costs: np.ndarray, grid: np.ndarray, betas: np.ndarray) -> np.ndarray:
     """Each row of `costs` at its own β, summed; the leading axes stay."""
-    shares = np.array([np.interp(betas, grid, peak) for peak in np.eye(len(grid))]).T
-    return (costs * shares).sum(axis=(-2, -1))
+    return (costs * triangles(betas, grid).T).sum(axis=(-2, -1))
 
 
 def compare_rules(corpus: Corpus, dictionaries: Dictionaries | None = None) -> Comparison:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.signal.windows import hann
 
-from ..bands import centres_hz
+from ..bands import centres_hz, triangles
 from ..recording import analyze
 from ..settings import Settings
 from .corpus import RATE
@@ -38,8 +38,7 @@ def gammatone_spectra(samples: np.ndarray) -> np.ndarray:
 def mel_spectra(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Power in 40 triangular mel bands under a 25 ms window, and their centres."""
     knots = 700 * (np.geomspace(1, 1 + RATE / 2 / 700, 42) - 1)
-    triangles = np.array([np.interp(_BINS_HZ, knots, peak) for peak in np.eye(len(knots))[1:-1]])
-    return spectrogram(samples, 400) @ triangles.T, knots[1:-1]
+    return spectrogram(samples, 400) @ triangles(_BINS_HZ, knots)[1:-1].T, knots[1:-1]
 
 
 def cochleagram(samples: np.ndarray, settings: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,6 @@
 """The command `aid`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,10 +41,8 @@ def aid(
     ] = None,
     *,
     fitting: Any,
-    settings: dict[str, Any],
 ) -> None:
     """Run a hearing aid on a recording, or live. A research tool, not a medical device."""
-    fitting = replace(fitting, keywords=fitting.keywords | settings)
     if live or window:
         if source or out or plot or input_units or input_level_db or mix or channel is not None:
             raise ValueError("--live takes a microphone, and none of the options for files")
@@ -68,7 +65,7 @@ def aid(
     if audio.channels > 2:
         raise ValueError(f"{source} has {audio.channels} channels; pick one with --channel, or --mix them")
     if input_level_db is not None:
-        if "full_scale_db" in settings:
+        if "full_scale_db" in fitting.keywords:
             raise ValueError("give --input-level-db or --full-scale-db, not both")
         fitting.keywords["full_scale_db"] = input_level_db - _level_dbfs(audio)
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -92,9 +89,9 @@ class _Meter:
 
     @property
     def level_dbfs(self) -> float:
-        import math
+        from adaptive_frontend.result import decibels
 
-        return 10 * math.log10(max(self.energy / self.count, 1e-20))
+        return float(decibels(self.energy / self.count))
 
 
 def _level_dbfs(audio: Any) -> float:

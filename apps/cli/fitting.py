@@ -8,9 +8,10 @@ from typing import Any
 
 import typer
 
-from .options import Command, option_group, with_settings
+from .options import Command, Panel, option_group, settings_keywords, settings_options
 
-_OPTIONS: dict[str, tuple[Any, str]] = {
+_FILTERBANK = settings_options(without=("hop", "shape"))
+_OPTIONS: Panel = {
     "audiogram": (str, "N1 to N7, S1 to S3, a CSV file, or Clarity's listeners.json."),
     "listener": (str, "Whose audiogram in listeners.json."),
     "prescription": (str, "camfit (default), camfit-linear, nal-r, half-gain, fig6, or a CSV gain table."),
@@ -57,6 +58,7 @@ def _fitting(given: dict[str, Any]) -> Any:
         sources.append(path)
         return path
 
+    settings = settings_keywords({name: given[name] for name in given.keys() & _FILTERBANK})
     loaded = [load_rule(reference, not given.get("python_rule")) for reference in given.get("rule", [])]
     sources, audiogram = [path for path, _ in loaded], None
     if "audiogram" in given:
@@ -78,10 +80,10 @@ def _fitting(given: dict[str, Any]) -> Any:
             aid["expansion_db"] = None if aid["expansion_db"] == "off" else float(aid["expansion_db"])
         except ValueError:
             raise ValueError("--expansion-db must be a level in dB SPL, or off") from None
-    keywords = {name: given[name] for name in given.keys() & {"linked", "delay", "max_output_db"}}
+    keywords = settings | {name: given[name] for name in given.keys() & {"linked", "delay", "max_output_db"}}
     return Fitting(audiogram, tuple(rule for _, rule in loaded), aid, keywords, tuple(sources))
 
 
 def with_fitting(command: Command) -> Command:
-    """Gives a command's `fitting` a `Fitting`, and its `settings` the filterbank's keywords."""
-    return with_settings(without=("hop", "shape"))(option_group("fitting", "Fitting", _OPTIONS, _fitting)(command))
+    """Gives a command's `fitting` a `Fitting`."""
+    return option_group("fitting", {"Fitting": _OPTIONS, "Filterbank": _FILTERBANK}, _fitting)(command)

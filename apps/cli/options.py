@@ -9,9 +9,10 @@ from typing import Annotated, Any
 import typer
 
 Command = Callable[..., None]
+Panel = Mapping[str, tuple[Any, str]]  # each option's type and help
 CURVE_NAMES = ("paper", "no-bursts", "full")
 
-_SETTINGS: dict[str, tuple[type, str]] = {
+_SETTINGS: Panel = {
     "bands": (int, "Number of bands (default 64; 32 in a hearing aid)."),
     "low": (float, "Lowest centre in Hz (default 100)."),
     "high": (float, "Highest centre in Hz (default 7000, or 0.44 × the rate if that is lower)."),
@@ -45,7 +46,7 @@ def read_curve(name: str) -> Any:
     return LevelCurve.load(name)
 
 
-def _keywords(given: dict[str, Any]) -> dict[str, Any]:
+def settings_keywords(given: dict[str, Any]) -> dict[str, Any]:
     for name in given.keys() & {"beta", "reference_db"}:
         try:
             given[name] = float(given[name])
@@ -59,9 +60,9 @@ def _keywords(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def option_group(
-    parameter: str, panel: str, table: Mapping[str, tuple[Any, str]], convert: Callable[[dict[str, Any]], Any]
+    parameter: str, panels: Mapping[str, Panel], convert: Callable[[dict[str, Any]], Any]
 ) -> Callable[[Command], Command]:
-    """Replace a command's `parameter` by the options in `table`. It receives `convert` of those that were given."""
+    """Replace a command's `parameter` by the options in `panels`. It receives `convert` of those that were given."""
     options = [
         inspect.Parameter(
             name,
@@ -71,13 +72,14 @@ def option_group(
                 kind | None, typer.Option(f"--{name}".replace("_", "-"), help=text, rich_help_panel=panel)
             ],
         )
+        for panel, table in panels.items()
         for name, (kind, text) in table.items()
     ]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def wrapper(**arguments: Any) -> None:
-            given = {name: value for name in table if (value := arguments.pop(name)) not in (None, [])}
+            given = {each.name: value for each in options if (value := arguments.pop(each.name)) not in (None, [])}
             command(**arguments, **{parameter: convert(given)})
 
         own = [each for each in inspect.signature(command).parameters.values() if each.name != parameter]
@@ -88,7 +90,10 @@ def option_group(
     return decorate
 
 
+def settings_options(without: tuple[str, ...]) -> Panel:
+    return {name: option for name, option in _SETTINGS.items() if name not in without}
+
+
 def with_settings(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
     """Gives a command's `settings` the filterbank's keywords."""
-    table = {name: option for name, option in _SETTINGS.items() if name not in without}
-    return option_group("settings", "Filterbank", table, _keywords)
+    return option_group("settings", {"Filterbank": settings_options(without)}, settings_keywords)

@@ -1,7 +1,6 @@
 """The command `export-plugin`."""
 
 import re
-from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -30,14 +29,13 @@ def export_plugin(
     mha_version: Annotated[str, typer.Option(help="The openMHA host's major.minor, which must match.")] = "4.18",
     *,
     fitting: Any,
-    settings: dict[str, Any],
 ) -> None:
     """Compile a hearing aid or a gain rule into a plugin that needs no Python."""
     from ..plugin.export import USUAL_RATES, export, uri_for
 
     if not (version := re.fullmatch(r"(\d\d?)\.(\d\d?)(\.\d+)?", mha_version)):
         raise ValueError(f"--mha-version must look like 4.18, not {mha_version}")
-    fitting, rates = replace(fitting, keywords=fitting.keywords | settings), rate or USUAL_RATES
+    rates = rate or USUAL_RATES
     target = export(
         fitting,
         format.value,

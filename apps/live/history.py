@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from adaptive_frontend import Analysis, FrontEnd
-from adaptive_frontend.limits import FLOOR_POWER
+from adaptive_frontend.result import decibels
 from adaptive_frontend.settings import FRAME_SECONDS, SPARSEST
 
 HOP = 0.001  # short enough to show single glottal pulses
@@ -35,10 +35,6 @@ class Recent:
         """A view of rows `start` to `end`; those before row 0 hold the fill."""
         stop = end % self._size + self._size
         return self._rows[stop - (end - start) : stop]
-
-
-def decibels(power: np.ndarray) -> np.ndarray:
-    return 10 * np.log10(np.maximum(power, FLOOR_POWER))
 
 
 class Lane:

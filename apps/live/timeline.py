@@ -9,8 +9,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from adaptive_frontend import LevelCurve
 from adaptive_frontend.bands import frequency_ticks, level_rule
 from adaptive_frontend.limits import MAX_BETA, MIN_BETA
+from adaptive_frontend.result import decibels
 
-from .history import HOP, MAX_COLUMNS, SPANS_SECONDS, decibels
+from .history import HOP, MAX_COLUMNS, SPANS_SECONDS
 from .session import Session
 from .theme import Theme, add_line, set_ticks, still_plot
 
