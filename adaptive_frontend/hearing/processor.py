@@ -106,8 +106,10 @@ class Processor:
         return self.process(np.zeros((self._delay_samples, 2) if self._channels == 2 else self._delay_samples))
 
     def reset(self) -> None:
-        """Forget all input, and the rules' state."""
+        """Forget all input, and the rules' state. `bypass` stays as it is."""
+        bypass = self.bypass
         self.block[:] = self._silent
+        self.bypass = bypass
         self._channels, self._sample_count = self._declared_channels, 0
 
     @property

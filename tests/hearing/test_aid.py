@@ -41,7 +41,7 @@ def noise_gains(aid, noise_db):
 
 @pytest.mark.parametrize("beta", [af.LevelCurve.published(), 0.3, 0.64, 0.87, 1.2], ids=range(5))
 @pytest.mark.parametrize("prescription", ["camfit", "fig6"])
-@pytest.mark.parametrize("name", ["N2", "N3", "N4", "S2"])
+@pytest.mark.parametrize("name", AUDIOGRAMS)
 def test_speech_shaped_noise_gets_its_target_whatever_beta_is(name, prescription, beta):
     aid = af.HearingAid(48000, af.Audiogram.standard(name), prescription, beta=beta, max_output_db=140)
     for noise_db in 50, 65, 80:
@@ -87,6 +87,13 @@ def test_ansi_attack_and_release(attack, release, sample_rate, delay):
         after = envelope_db[start * sample_rate : (start + 2) * sample_rate]
         settled = np.flatnonzero(np.abs(after - after[-1]) > within_db)[-1] / sample_rate
         assert settled == pytest.approx(setting, rel=0.2, abs=0.001)
+
+
+def test_a_bypassed_aid_stays_bypassed_after_a_reset():
+    aid = af.HearingAid(16000, N3)
+    aid.bypass = True
+    aid.reset()
+    assert level_db(aid.process(tone(2000, 16000, 0.2, 60))[1600:]) == pytest.approx(60, abs=0.01)
 
 
 def test_each_ear_gets_its_own_fitting():
