@@ -24,8 +24,7 @@ OCTAVES_HZ = 125, 250, 500, 1000, 2000, 4000, 8000
 def _through(processor: Processor, sound: np.ndarray, level_db: Any) -> tuple[np.ndarray, np.ndarray]:
     """Input and aligned output for both ears, for a `sound` of RMS 1 brought to `level_db`."""
     both = np.tile(sound * 10 ** ((level_db - processor.settings.full_scale_db) / 20), (2, 1))
-    processor.reset()
-    return both, np.concatenate([processor.process(both.T), processor.flush()])[processor.delay_samples :].T
+    return both, processor.process_whole(both.T).T
 
 
 def noise_gains_db(processor: Processor, level_db: float) -> tuple[np.ndarray, np.ndarray]:

@@ -75,6 +75,7 @@ class Processor:
         panel[kernel.REFERENCE_DB] = self._settings.reference_db
         panel[kernel.BETA : kernel.BETA + 2] = machine.rule.betas[machine.cursor[kernel.BETA_INDEX]]
         self._silent, self._address = self.block.copy(), self.block.ctypes.data
+        self._row_shape: tuple[int, ...] = ()  # that of the caller's blocks
         self._channels, self._sample_count = self._declared_channels, 0
 
     def __reduce__(self) -> Any:
@@ -93,17 +94,22 @@ class Processor:
         if self._channels is None and len(checked):
             self._admit(checked.shape[1])
             self.machine.panel[kernel.CHANNELS] = self._channels = checked.shape[1]
-        out = np.empty_like(checked)
+        out, self._row_shape = np.empty_like(checked), checked.shape[1 : np.ndim(block)]
         kernel.process_array(self._address, checked, out)
         self._sample_count += len(out)
         if self.rules and self.machine.panel[kernel.RULE_ERRORS]:
             self.machine.panel[kernel.RULE_ERRORS] = 0
             raise self._errors.pop() if self._errors else ValueError(RULE_FAILED)
-        return out if np.ndim(block) == 2 else out[:, 0]
+        return out if self._row_shape else out[:, 0]
 
     def flush(self) -> np.ndarray:
-        """The last `delay_samples` of the output, which silence pushes out."""
-        return self.process(np.zeros((self._delay_samples, 2) if self._channels == 2 else self._delay_samples))
+        """The last `delay_samples` of the output, which silence pushes out, shaped like the last block."""
+        return self.process(np.zeros((self._delay_samples, *((2,) if self._channels == 2 else self._row_shape))))
+
+    def process_whole(self, samples: Any) -> np.ndarray:
+        """A recording from a fresh start, with the delay taken out, so that the output lines up with it."""
+        self.reset()
+        return np.concatenate([self.process(samples), self.flush()])[self._delay_samples :]
 
     def reset(self) -> None:
         """Forget all input, and the rules' state. `bypass` stays as it is."""

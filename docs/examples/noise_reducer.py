@@ -17,7 +17,6 @@ def reduce_noise(levels_db, beta, state, bank):
 if __name__ == "__main__":
     speech, rate = af.read_audio(af.DEMO_SPEECH)
     noisy = speech + np.random.default_rng(0).normal(0, speech.std() / 2, len(speech))
-    processor = af.Processor(rate, reduce_noise)
-    cleaned = np.concatenate([processor.process(noisy), processor.flush()])[processor.delay_samples :]
+    cleaned = af.Processor(rate, reduce_noise).process_whole(noisy)
     for name, sound in ("before", noisy), ("after", cleaned):
         print(f"{name}: {20 * np.log10(speech.std() / (sound - speech).std()):.1f} dB SNR")

@@ -24,7 +24,7 @@ def at_level(samples, level_db):
 
 
 def aligned(processor, samples):
-    return np.concatenate([processor.process(samples), processor.flush()])[processor.delay_samples :].astype(float)
+    return processor.process_whole(samples).astype(float)
 
 
 def score(case):

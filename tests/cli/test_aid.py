@@ -12,13 +12,9 @@ import adaptive_frontend as af
 from ..conftest import ROOT, run, tone
 
 
-def aligned(processor, samples):
-    return np.concatenate([processor.process(samples), processor.flush()])[processor.delay_samples :]
-
-
 def test_the_file_is_aligned_and_its_ceiling_is_full_scale(tmp_path, speech):
     output = run("aid", af.DEMO_SPEECH, "-o", tmp_path / "a.wav", "--audiogram", "n5", "--max-output-db", 100, "--plot")
-    expected = aligned(af.HearingAid(16000, af.Audiogram.standard("N5"), max_output_db=100), speech)
+    expected = af.HearingAid(16000, af.Audiogram.standard("N5"), max_output_db=100).process_whole(speech)
     written = soundfile.read(tmp_path / "a.wav")[0]
     np.testing.assert_allclose(written, expected * 10 ** (-6 / 20), atol=1e-4)
     assert 0.9 < np.abs(written).max() < 1

@@ -174,3 +174,11 @@ def test_a_refused_block_changes_nothing(speech):
         with pytest.raises(ValueError, match=cause):
             processor.process(block)
     np.testing.assert_array_equal(processor.process(speech)[64:], speech[:-64])
+
+
+@pytest.mark.parametrize("shape", [(0,), (5,), (3000,), (3000, 1), (3000, 2)])
+def test_a_whole_recording_comes_back_aligned_whatever_went_before(shape):
+    processor, rng = af.Processor(16000), np.random.default_rng(0)
+    processor.process(rng.normal(0, 0.1, (100, 2)))
+    samples = rng.normal(0, 0.1, shape).astype(np.float32)
+    np.testing.assert_allclose(processor.process_whole(samples), samples, atol=1e-6, strict=True)
