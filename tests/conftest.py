@@ -9,8 +9,11 @@ from scipy.signal import resample_poly
 
 import adaptive_frontend as af
 
+from .rig import sound_server
+
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
+NEEDS_SHARED = "needs the test recordings in ../shared"
 COMMAND = [sys.executable, "-m", "adaptive_frontend_apps"]
 
 try:
@@ -33,7 +36,8 @@ def pytest_make_collect_report():
 
 
 def _fail_skips_in_ci(report):
-    if report.skipped and os.environ.get("CI"):
+    """Without ../shared, the tests that need it may skip; nothing else may."""
+    if report.skipped and os.environ.get("CI") and NEEDS_SHARED not in str(report.longrepr):
         report.outcome, report.longrepr = "failed", f"a skip fails in CI: {report.longrepr}"
     return report
 
@@ -41,8 +45,24 @@ def _fail_skips_in_ci(report):
 @pytest.fixture(scope="session")
 def shared():
     if not (SHARED / "audio").is_dir():
-        pytest.skip("needs the test recordings in ../shared")
+        pytest.skip(NEEDS_SHARED)
     return SHARED
+
+
+@pytest.fixture
+def server(monkeypatch, tmp_path):
+    """A sound server of this test's own, which this process and its children use."""
+    with sound_server() as running:
+        monkeypatch.setenv("PULSE_SERVER", running.environment["PULSE_SERVER"])
+        monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+        from adaptive_frontend_apps.audio import portaudio
+
+        try:
+            portaudio.rescan()
+            portaudio.find_device("input", "pulse")
+        except OSError as error:
+            pytest.skip(f"needs PortAudio and ALSA's PulseAudio plugin: {error}")
+        yield running
 
 
 def speech_at(sample_rate):

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ..figures import figure_format, save_figure
+from ..analysis.overview import Overview
+from ..analysis.recording import analyze_blocks
+from ..analysis.reference import measures_reference
+from ..analysis.result import Analysis
+from ..analysis.saving import write_parts, write_track_lines
 from ..io.atomic import atomic_write, refuse_overwriting
 from ..io.audio import AudioFile
-from ..io.writers import write_parts, write_track_lines
-from ..overview import Overview
-from ..recording import analyze_blocks
-from ..reference import measures_reference
-from ..result import Analysis
-from ..settings import Settings
+from ..io.figures import figure_format, save_figure
+from ..model.settings import Settings
 
 
 @dataclass
@@ -74,7 +74,7 @@ def convert(
         track = stack.enter_context(atomic_write(track_csv)) if track_csv else None
         write_parts(parts(), target)
     if overview and picture:
-        from ..plot import draw
+        from ..analysis.plot import draw
 
         save_figure(draw(overview), picture)
     return summary

@@ -9,11 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ..bands import TOP_SHARE
+from ..analysis.loading import FORMAT_VERSION
 from ..errors import explain
 from ..io.audio import AudioFile
-from ..io.results import FORMAT_VERSION
-from ..settings import Settings
+from ..model.bands import TOP_SHARE
+from ..model.settings import Settings
 from .convert import convert
 from .files import Item
 

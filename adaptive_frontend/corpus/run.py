@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..bands import centres_hz
+from ..analysis.recording import analyze
 from ..errors import explain
 from ..io.atomic import PARTIAL_SUFFIX
 from ..io.audio import AudioFile
 from ..io.tables import write_table
-from ..recording import analyze
-from ..settings import Settings
+from ..model.bands import centres_hz
+from ..model.settings import Settings
 from .files import MANIFEST_NAME, Item, name_outputs
 from .job import Job, Record, run_batch
 from .journal import not_ours, open_journal

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from ..checks import number
 from ..kernels import processor as kernel
 from ..kernels.compressor import HIGHEST_DB, LOWEST_DB, Compressor
 from ..kernels.packing import pack
-from ..limits import number
-from .audiogram import EARS, Audiogram
-from .design import level_lag_samples
+from ..model.audiogram import EARS, Audiogram
+from ..model.speech import speech_shaped_noise
+from ..processing.machine import level_lag_samples
+from ..processing.processor import Processor
 from .prescriptions import GainTable, prescribe
-from .processor import Processor
-from .speech import speech_shaped_noise
 
 TABLE_LEVELS_DB = np.arange(LOWEST_DB, HIGHEST_DB + 1.0)
 # High bands hold little speech, so hiss passes for it there. A band under this many dB SPL is expanded too,

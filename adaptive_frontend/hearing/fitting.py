@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..model.audiogram import Audiogram
+from ..processing.processor import DEFAULT_MAX_OUTPUT_DB, Processor
+from ..processing.rules import GainRule
 from .aid import HearingAid
-from .audiogram import Audiogram
-from .processor import DEFAULT_MAX_OUTPUT_DB, Processor
-from .rules import GainRule
 
 
 @dataclass(frozen=True)

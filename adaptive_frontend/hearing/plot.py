@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.signal import welch
 
-from ..figures import BLUE, GREEN, GREY, ORANGE, PURPLE, new_figure, tidy
-from ..result import decibels
+from ..analysis.result import decibels
+from ..io.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, new_figure, tidy
+from ..model.audiogram import EARS
+from ..model.speech import speech_shaped_noise
+from ..processing.processor import Processor
 from .aid import HearingAid
-from .audiogram import EARS
 from .fitting import Fitting
-from .processor import Processor
-from .speech import speech_shaped_noise
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

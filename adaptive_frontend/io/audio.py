@@ -10,8 +10,8 @@ from typing import Any, BinaryIO, NamedTuple
 import av
 import numpy as np
 
-from ..limits import MAX_CHANNELS, MAX_RATE, MIN_RATE, whole_number
-from ..samples import BLOCK_VALUES, as_float32
+from ..checks import MAX_CHANNELS, MAX_RATE, MIN_RATE, whole_number
+from .samples import BLOCK_VALUES, as_float32
 
 KEEP_BYTES = 64 << 20  # a recording up to this size is decoded once, however often it is read
 _OPTIONS = {"probesize": "32768", "protocol_whitelist": "none"}  # with no protocol, a playlist opens nothing

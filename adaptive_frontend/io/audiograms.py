@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
-from ..hearing.audiogram import EARS, Audiogram, on_log_frequency
 from ..hearing.prescriptions import GainTable
+from ..model.audiogram import EARS, Audiogram, on_log_frequency
 from .typed_table import TypedTable, parse_number, read_text, read_typed_table
 
 _EAR_WORDS = {"left": {"left", "l", "le", "links", "gauche"}, "right": {"right", "r", "re", "rechts", "droite"}}

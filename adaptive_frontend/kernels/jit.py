@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 import numba
 from numba.core import event
 
-from .. import limits
+from .. import checks
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Without numba's runtime (_nrt) a kernel cannot allocate, and passing arrays costs no reference counting.
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
-_FILES = [*sorted(Path(__file__).parent.glob("*.py")), Path(limits.__file__)]
+_FILES = [*sorted(Path(__file__).parent.rglob("*.py")), Path(checks.__file__)]
 _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
 
 

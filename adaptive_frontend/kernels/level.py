@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from ..limits import FLOOR_POWER
+from ..checks import FLOOR_POWER
 from .jit import OPTIONS, helper, kernel
 from .packing import Float64x1
 

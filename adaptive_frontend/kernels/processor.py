@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from ..limits import FLOOR_POWER, MAX_SAMPLE
+from ..checks import FLOOR_POWER, MAX_SAMPLE
 from .compressor import Compressor, compress
 from .gabor import POINTS, GaborTables, fold, powers
 from .jit import helper, kernel

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..bands import triangles
-from ..criterion import WHOLE_SPEECH_BETA
-from ..curve import PAPER_CURVE
-from ..recording import analyze
-from ..settings import SPARSEST
+from ..analysis.recording import analyze
+from ..model.bands import triangles
+from ..model.criterion import WHOLE_SPEECH_BETA
+from ..model.curve import PAPER_CURVE
+from ..model.settings import SPARSEST
 from .corpus import RATE, Corpus
 from .dictionaries import BOOTSTRAPS, DICTIONARIES, WHOLE_RANGE, Dictionaries
 from .fit import BIN_CENTRES_DB, bin_of, speech_and_bursts

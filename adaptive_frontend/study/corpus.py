@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 from scipy.signal import resample_poly, sosfilt
 
+from ..analysis.reference import levels_by_block, with_reference
 from ..corpus.files import find_audio
-from ..criterion import high_pass_sections
 from ..errors import explain
 from ..io.audio import AudioFile
 from ..io.labels import Segment, find_labels, read_labels
-from ..reference import levels_by_block, with_reference
-from ..settings import Settings
+from ..model.criterion import high_pass_sections
+from ..model.settings import Settings
 
 RATE, SLICE = 16_000, 256  # the paper's 16 ms slices
 PIECE_SECONDS = 300  # a longer file is taken as several recordings, which bounds memory

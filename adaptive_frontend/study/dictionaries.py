@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..bands import PIVOT_HZ, sigma_seconds
-from ..criterion import FREQUENCY_RANGE_HZ, TIME_RANGE_SECONDS, strategy_weights
-from ..limits import MAX_BETA, MIN_BETA, number, whole_number
+from ..checks import MAX_BETA, MIN_BETA, number, whole_number
+from ..model.bands import PIVOT_HZ, sigma_seconds
+from ..model.criterion import FREQUENCY_RANGE_HZ, TIME_RANGE_SECONDS, strategy_weights
 from .corpus import RATE, SLICE, high_passed
 
 DICTIONARIES, ATOMS, Q0, Q_NOISE = 30, 600, 2.0, 0.04

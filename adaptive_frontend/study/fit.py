@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..curve import PUBLISHED, LevelCurve
-from ..limits import whole_number
+from ..checks import whole_number
+from ..model.curve import PUBLISHED, LevelCurve
 from .corpus import RATE, SLICE, Corpus, Recording, Reservoir
 from .dictionaries import WHOLE_RANGE, Dictionaries, Estimate, audible
 from .phonetics import RELEASED, halves, spoken

@@ -13,9 +13,9 @@ import numpy as np
 from scipy.linalg import eigh, eigvalsh
 from scipy.spatial.distance import cdist
 
-from ..criterion import WHOLE_SPEECH_BETA
 from ..io.typed_table import read_text
 from ..kernels.warping import warp
+from ..model.criterion import WHOLE_SPEECH_BETA
 from .corpus import RATE, Corpus, Recording, talker_of
 from .representations import ROWS_PER_SECOND, cochleagram, floored_log, gammatone_spectra, spectrogram
 

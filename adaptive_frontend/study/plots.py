@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..curve import LevelCurve
-from ..figures import BLUE, GREEN, GREY, ORANGE, PURPLE, new_figure, tidy
+from ..io.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, new_figure, tidy
+from ..model.curve import LevelCurve
 from .compare import Comparison
 from .dictionaries import Estimate
 from .fit import FULL, NO_BURSTS, CurveFit

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy.signal.windows import hann
 
-from ..bands import centres_hz, triangles
-from ..recording import analyze
-from ..settings import Settings
+from ..analysis.recording import analyze
+from ..model.bands import centres_hz, triangles
+from ..model.settings import Settings
 from .corpus import RATE
 
 HOP = 128

@@ -46,7 +46,7 @@ def aid(
     if live or window:
         if source or out or plot or input_units or input_level_db or mix or channel is not None:
             raise ValueError("--live takes a microphone, and none of the options for files")
-        from ..live.duplex import AidSetup
+        from ..audio.duplex import AidSetup
         from .aid_live import run_live
 
         run_live(AidSetup(fitting, device, output_device, binaural, output_full_scale_db), window)
@@ -71,8 +71,8 @@ def aid(
     out.parent.mkdir(parents=True, exist_ok=True)
     _process_file(audio, out, fitting, input_units)
     if plot:
-        from adaptive_frontend.figures import save_figure
         from adaptive_frontend.hearing.plot import plot_fitting
+        from adaptive_frontend.io.figures import save_figure
 
         save_figure(plot_fitting(fitting, audio.sample_rate), outputs[1])
     typer.echo(f"  wrote      {', '.join(map(str, outputs))}")
@@ -89,7 +89,7 @@ class _Meter:
 
     @property
     def level_dbfs(self) -> float:
-        from adaptive_frontend.result import decibels
+        from adaptive_frontend.analysis.result import decibels
 
         return float(decibels(self.energy / self.count))
 

@@ -7,8 +7,8 @@ from contextlib import closing
 
 import typer
 
-from ..live.duplex import HEADPHONES, AidSetup, Duplex
-from ..live.portaudio import leave_if_stuck
+from ..audio.duplex import HEADPHONES, AidSetup, Duplex
+from ..audio.portaudio import leave_if_stuck
 
 KEYS = "Type a key and Enter: b bypass, m mute or unmute, + and - volume, q quit."
 STATUS_SECONDS = 0.25

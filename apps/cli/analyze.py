@@ -29,7 +29,7 @@ def demo(
 
     from adaptive_frontend import DEMO_SPEECH, analyze, read_audio
     from adaptive_frontend.corpus.convert import Summary
-    from adaptive_frontend.figures import figure_format
+    from adaptive_frontend.io.figures import figure_format
 
     figure_format(out)
     if out == Path("demo.png") and not os.access(".", os.W_OK):

@@ -7,12 +7,12 @@ from typing import Any
 
 import typer
 
+from adaptive_frontend.analysis.saving import WRITERS
 from adaptive_frontend.corpus.executors import cluster_executor, local_executor, usable_cores
 from adaptive_frontend.corpus.files import MANIFEST_NAME, find_audio
 from adaptive_frontend.corpus.job import Job, Record
 from adaptive_frontend.corpus.run import run_corpus, with_common_bands
-from adaptive_frontend.io.writers import WRITERS
-from adaptive_frontend.settings import Settings
+from adaptive_frontend.model.settings import Settings
 
 from .terminal import duration_text, print_table, progress
 

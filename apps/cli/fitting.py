@@ -48,9 +48,9 @@ def load_rule(reference: str, compiled: bool) -> tuple[Path, Any]:
 
 def _fitting(given: dict[str, Any]) -> Any:
     from adaptive_frontend import Audiogram, GainTable
-    from adaptive_frontend.hearing.audiogram import EARS, STANDARD
     from adaptive_frontend.hearing.fitting import Fitting
     from adaptive_frontend.hearing.prescriptions import NAMES
+    from adaptive_frontend.model.audiogram import EARS, STANDARD
 
     def file(option: str, names: Any) -> Path:
         if not (path := Path(given[option])).exists():

@@ -26,7 +26,7 @@ def live(
 
 def devices() -> None:
     """List audio inputs and outputs."""
-    from ..live.portaudio import list_devices
+    from ..audio.portaudio import list_devices
 
     rows = [(each.name, each.inputs, each.outputs, each.sample_rate, each.default_for) for each in list_devices()]
     if not rows:

@@ -26,7 +26,7 @@ _WIDE_RANGE = 0.3, 1.6  # the paper stops at 1.2, where β* of much recorded spe
 
 def _prepare(figure: Path) -> None:
     """Refuse a bad name before the work, not after it."""
-    from adaptive_frontend.figures import figure_format
+    from adaptive_frontend.io.figures import figure_format
 
     figure_format(figure)
     figure.parent.mkdir(parents=True, exist_ok=True)
@@ -49,7 +49,7 @@ def _reading(inputs: list[Path], channel: int | None, mix: bool, figure: Path) -
 
 
 def _publish(header: Sequence[str], rows: list[Any], figure: Any, out: Path, shown: int | None = None) -> None:
-    from adaptive_frontend.figures import save_figure
+    from adaptive_frontend.io.figures import save_figure
     from adaptive_frontend.io.tables import write_table
 
     print_table(header, rows[:shown])

@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QPushButton, QWidget
 
 from adaptive_frontend import Audiogram
-from adaptive_frontend.hearing.audiogram import EARS, STANDARD
 from adaptive_frontend.hearing.fitting import Fitting
+from adaptive_frontend.model.audiogram import EARS, STANDARD
 
-from .duplex import QUIETEST_DB, UNCALIBRATED_DB, AidSetup, Duplex
+from ..audio.duplex import QUIETEST_DB, UNCALIBRATED_DB, AidSetup, Duplex
 from .theme import Theme, add_line, set_ticks, still_plot
 from .widgets import LabelledSlider
 

@@ -13,10 +13,10 @@ from adaptive_frontend import DEMO_SPEECH, Audiogram, LevelCurve
 from adaptive_frontend.errors import explain
 from adaptive_frontend.io.atomic import atomic_write
 
-from . import portaudio
-from .duplex import HEADPHONES, Duplex
+from ..audio import portaudio
+from ..audio.duplex import HEADPHONES, Duplex
+from ..audio.sources import Microphone, Playback, Source
 from .session import LEVEL_SETTINGS
-from .sources import Microphone, Playback, Source
 
 if TYPE_CHECKING:
     from .window import Window

@@ -9,11 +9,11 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QLabel, QMenu, QPushButton
 
 from adaptive_frontend import LevelCurve
-from adaptive_frontend.limits import MAX_BETA, MIN_BETA
-from adaptive_frontend.settings import SPARSEST
+from adaptive_frontend.checks import MAX_BETA, MIN_BETA
+from adaptive_frontend.model.settings import SPARSEST
 
-from .portaudio import list_devices
-from .sources import Playback
+from ..audio.portaudio import list_devices
+from ..audio.sources import Playback
 from .widgets import LabelledSlider
 
 if TYPE_CHECKING:

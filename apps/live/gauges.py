@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
 from adaptive_frontend import LevelCurve
-from adaptive_frontend.bands import bandwidths_hz, responses_db
+from adaptive_frontend.model.bands import bandwidths_hz, responses_db
 
 from .session import Session
 from .theme import Theme, add_line, set_ticks, still_plot

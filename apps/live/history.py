@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from adaptive_frontend import Analysis, FrontEnd
-from adaptive_frontend.result import decibels
-from adaptive_frontend.settings import FRAME_SECONDS, SPARSEST
+from adaptive_frontend.analysis.result import decibels
+from adaptive_frontend.model.settings import FRAME_SECONDS, SPARSEST
 
 HOP = 0.001  # short enough to show single glottal pulses
 SPANS_SECONDS = 0.25, 0.5, 1, 2, 4, 8, 16

@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .duplex import AidSetup
-from .portaudio import leave_if_stuck
-from .sources import Playback
+from ..audio.duplex import AidSetup
+from ..audio.portaudio import leave_if_stuck
+from ..audio.sources import Playback
 
 _QT_LIBRARIES = (
     "on Debian or Ubuntu: apt install libegl1 libgl1 libxcb-cursor0 libxkbcommon-x11-0 libxcb-icccm4 libxcb-keysyms1"

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from PySide6.QtCore import QSettings
 
-from adaptive_frontend.settings import STREAM_REFERENCE_DB, Settings
+from adaptive_frontend.model.settings import STREAM_REFERENCE_DB, Settings
 
 FORMAT_VERSION = 1
 

@@ -9,15 +9,15 @@ import numpy as np
 from PySide6.QtCore import QSettings
 
 from adaptive_frontend import Settings, analyze
-from adaptive_frontend.criterion import WHOLE_SPEECH_BETA
+from adaptive_frontend.analysis.reference import with_reference
 from adaptive_frontend.io.atomic import refuse_overwriting
+from adaptive_frontend.io.samples import ArrayBlocks
 from adaptive_frontend.io.sound_out import write_sound
-from adaptive_frontend.reference import with_reference
-from adaptive_frontend.samples import ArrayBlocks
+from adaptive_frontend.model.criterion import WHOLE_SPEECH_BETA
 
+from ..audio.sources import Playback, Source
 from .history import KEPT_SECONDS, History
 from .preferences import Levels, recall, remember
-from .sources import Playback, Source
 
 DEFAULT_BANDS = 96  # more than a recording's 64, for a smooth picture
 CLIP_LEVEL, CLIP_LIGHT_SECONDS = 0.99, 1.0

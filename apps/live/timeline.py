@@ -7,9 +7,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 
 from adaptive_frontend import LevelCurve
-from adaptive_frontend.bands import frequency_ticks, level_rule
-from adaptive_frontend.limits import MAX_BETA, MIN_BETA
-from adaptive_frontend.result import decibels
+from adaptive_frontend.analysis.result import decibels
+from adaptive_frontend.checks import MAX_BETA, MIN_BETA
+from adaptive_frontend.model.bands import frequency_ticks, level_rule
 
 from .history import HOP, MAX_COLUMNS, SPANS_SECONDS
 from .session import Session

@@ -18,14 +18,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ..audio.duplex import AidSetup, Duplex
+from ..audio.sources import Playback
 from .aid_panel import AidPanel
 from .commands import Commands
 from .controls import Controls
-from .duplex import AidSetup, Duplex
 from .gauges import Gauges
 from .history import SPANS_SECONDS
 from .session import Session
-from .sources import Playback
 from .theme import Theme
 from .timeline import Timeline
 from .widgets import Banner

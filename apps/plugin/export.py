@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from adaptive_frontend.hearing.fitting import Fitting
-from adaptive_frontend.hearing.processor import Processor
-from adaptive_frontend.hearing.speech import speech_shaped_noise
 from adaptive_frontend.io.atomic import PARTIAL_SUFFIX
+from adaptive_frontend.model.speech import speech_shaped_noise
+from adaptive_frontend.processing.processor import Processor
 
 from . import descriptions
 from .controls import controls

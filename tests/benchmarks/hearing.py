@@ -5,9 +5,9 @@ import time
 
 import numba
 import numpy as np
-from adaptive_frontend_apps.live.duplex import linked
-from adaptive_frontend_apps.live.portaudio import compiled_callback
-from adaptive_frontend_apps.live.sources import new_ring
+from adaptive_frontend_apps.audio.duplex import linked
+from adaptive_frontend_apps.audio.portaudio import compiled_callback
+from adaptive_frontend_apps.audio.sources import new_ring
 
 import adaptive_frontend as af
 from adaptive_frontend.kernels import duplex

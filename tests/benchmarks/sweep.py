@@ -12,7 +12,7 @@ import adaptive_frontend as af
 from adaptive_frontend.corpus.convert import convert
 from adaptive_frontend.hearing.fitting import Fitting
 from adaptive_frontend.io.audio import AudioFile
-from adaptive_frontend.samples import as_float32
+from adaptive_frontend.io.samples import as_float32
 
 from .hearing import N3
 from .measure import best_time, each_block, recording

@@ -16,7 +16,7 @@ from adaptive_frontend_apps.live.window import Window
 from PySide6.QtCore import QEventLoop, QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
-from ..live.rig import sound_server, start_x_server
+from ..rig import sound_server, start_x_server
 from .measure import clock_gettime, heading, recording, report, usleep
 
 

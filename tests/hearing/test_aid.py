@@ -6,10 +6,10 @@ from scipy.signal import hilbert, welch
 
 import adaptive_frontend as af
 from adaptive_frontend.hearing import prescriptions
-from adaptive_frontend.hearing.speech import speech_shaped_noise
+from adaptive_frontend.model.speech import speech_shaped_noise
 
 from ..conftest import tone
-from .test_processor import N3, level_db
+from ..processing.test_processor import N3, level_db
 
 AUDIOGRAMS = "N1", "N2", "N3", "N4", "N5", "S1", "S2", "S3"
 FREQUENCIES = np.array([250, 315, 400, 500, 630, 750, 1000, 1250, 1500, 2000, 2500, 3000, 4000, 5000, 6000])

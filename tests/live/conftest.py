@@ -5,23 +5,7 @@ import sys
 import pytest
 
 from ..conftest import QT_MISSING
-from .rig import sound_server, start_x_server
-
-
-@pytest.fixture
-def server(monkeypatch, tmp_path):
-    """A sound server of this test's own, which this process and its children use."""
-    with sound_server() as running:
-        monkeypatch.setenv("PULSE_SERVER", running.environment["PULSE_SERVER"])
-        monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
-        from adaptive_frontend_apps.live import portaudio
-
-        try:
-            portaudio.rescan()
-            portaudio.find_device("input", "pulse")
-        except OSError as error:
-            pytest.skip(f"needs PortAudio and ALSA's PulseAudio plugin: {error}")
-        yield running
+from ..rig import start_x_server
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,7 @@ import adaptive_frontend as af
 from adaptive_frontend.hearing.fitting import Fitting
 
 from ..conftest import ROOT, random_blocks, run, speech_at
-from ..live.rig import require
+from ..rig import require
 
 N3 = af.Audiogram.standard("N3")
 NAME = 'Aid "x" \\ */ ??/ > . %s $(y) é'

@@ -1,0 +1,17 @@
+from .analysis.band_signals import Subbands as Subbands
+from .analysis.band_signals import SubbandStream as SubbandStream
+from .analysis.band_signals import subbands as subbands
+from .analysis.front_end import FrontEnd as FrontEnd
+from .analysis.loading import load as load
+from .analysis.recording import analyze as analyze
+from .analysis.recording import analyze_file as analyze_file
+from .analysis.result import Analysis as Analysis
+from .data import DEMO_SPEECH as DEMO_SPEECH
+from .hearing.aid import HearingAid as HearingAid
+from .hearing.prescriptions import GainTable as GainTable
+from .io.audio import read_audio as read_audio
+from .model.audiogram import Audiogram as Audiogram
+from .model.curve import LevelCurve as LevelCurve
+from .model.settings import Settings as Settings
+from .processing.processor import Processor as Processor
+from .processing.rules import GainRule as GainRule

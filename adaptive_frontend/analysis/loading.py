@@ -1,0 +1,70 @@
+"""Loads a saved result, trusting nothing in it."""
+
+import json
+import math
+import zipfile
+import zlib
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from ..checks import checked_rate
+from ..model.settings import FRAME_SECONDS, Settings
+from .result import Analysis
+
+FORMAT_VERSION = 1
+_MAX_INFLATION, _ALWAYS_ALLOWED_BYTES = 20, 64 << 20  # we never compress, but a user may have
+
+
+def load(path: str | PathLike[str]) -> Analysis:
+    """Read an `.npz` file that `Analysis.save` or `adaptive-frontend analyze` wrote."""
+    with Path(path).open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                unpacked = sum(member.file_size for member in archive.infolist())
+                if unpacked > _MAX_INFLATION * Path(path).stat().st_size + _ALWAYS_ALLOWED_BYTES:
+                    raise ValueError(f"it claims to unpack to {unpacked >> 20} MB")
+                return _analysis(archive)
+        except (
+            ValueError, TypeError, KeyError, IndexError, EOFError, OSError, OverflowError, RuntimeError,
+            zipfile.BadZipFile, zlib.error,
+        ) as error:  # fmt: skip
+            raise ValueError(f"{path} cannot be loaded as an adaptive-frontend .npz result: {error}") from None
+
+
+def _array(archive: zipfile.ZipFile, name: str, kinds: str = "fiu") -> np.ndarray:
+    info = archive.getinfo(f"{name}.npy")
+    with archive.open(info) as member:
+        if np.lib.format.read_magic(member) != (1, 0):
+            raise ValueError(f"{name} has an unknown header")
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        if dtype.kind not in kinds:
+            raise ValueError(f"{name} has the wrong type, {dtype}")
+        if math.prod(shape) * dtype.itemsize > info.file_size:
+            raise ValueError(f"{name} claims the shape {shape}, which the file does not hold")
+        member.seek(0)
+        return np.lib.format.read_array(member, allow_pickle=False)
+
+
+def _analysis(archive: zipfile.ZipFile) -> Analysis:
+    if (version := _array(archive, "format_version").item()) != FORMAT_VERSION:
+        raise ValueError(f"its format version is {version}; upgrade adaptive-frontend to read it")
+    settings = Settings.from_dict(json.loads(_array(archive, "settings", "U").item()))
+    sample_rate = checked_rate(_array(archive, "sample_rate").item())
+    power, times, frequencies, starts, levels_db, beta = (
+        _array(archive, name) for name in ("power", "times", "frequencies", "frame_times", "frame_level_db", "beta")
+    )
+    channels = power.shape[1:-1]
+    if (
+        power.ndim not in (2, 3)
+        or (times.shape, frequencies.shape) != (power.shape[:1], power.shape[-1:])
+        or not levels_db.shape == beta.shape == (len(starts), *channels)
+    ):
+        raise ValueError("its arrays do not fit together")
+    return Analysis(
+        power, levels_db, beta, frequencies, sample_rate, settings,
+        sample_count=int(_array(archive, "sample_count").item()),
+        first_row=round(times[0] / settings.hop) if len(times) else 0,
+        first_frame=round(starts[0] / FRAME_SECONDS) if len(starts) else 0,
+    )  # fmt: skip

@@ -1,0 +1,1 @@
+"""From settings to the tables that kernels run on."""

@@ -1,0 +1,21 @@
+"""The gammatone kernel's table of poles."""
+
+import numpy as np
+
+from ..kernels.gammatone import GammatoneTables
+from ..kernels.vectors import LANES, aligned_zeros
+from ..model.gammatone import pole_radii
+
+DC_CORNER_SHARE = 0.05  # of the lowest centre, which then loses 0.01 dB
+
+
+def gammatone_tables(centres: np.ndarray, bandwidths: np.ndarray, sample_rate: float) -> GammatoneTables:
+    """Poles for each row of `bandwidths`, in groups of LANES consecutive bands."""
+    spare = -len(centres) % LANES
+    turn = np.exp(2j * np.pi * np.pad(centres, (0, spare), "edge") / sample_rate)
+    poles = (pole_radii(np.pad(bandwidths, ((0, 0), (0, spare)), "edge"), sample_rate) * turn).astype(np.complex64)
+    gains = np.abs(1 - poles / turn)  # from the rounded pole, so that the gain at the centre stays one
+    table = aligned_zeros(len(bandwidths), len(turn) // LANES, 3, LANES)
+    for i, values in enumerate([poles.real, poles.imag, gains]):
+        table[:, :, i] = values.reshape(len(bandwidths), -1, LANES)
+    return GammatoneTables(table, float(np.exp(-2 * np.pi * DC_CORNER_SHARE * centres[0] / sample_rate)))

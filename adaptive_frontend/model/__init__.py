@@ -1,0 +1,1 @@
+"""What is computed, written to be checked against the papers: settings, level curve, bandwidth laws and audiograms."""

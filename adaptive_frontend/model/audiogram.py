@@ -1,0 +1,80 @@
+"""Hearing thresholds for each ear."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import number
+
+EARS = "left", "right"
+# Bisgaard, Vlaming and Dahlquist (2010), in dB HL.
+STANDARD_HZ = 250, 375, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000
+STANDARD = {
+    "N1": (10, 10, 10, 10, 10, 10, 15, 20, 30, 40),
+    "N2": (20, 20, 20, 22.5, 25, 30, 35, 40, 45, 50),
+    "N3": (35, 35, 35, 35, 40, 45, 50, 55, 60, 65),
+    "N4": (55, 55, 55, 55, 55, 60, 65, 70, 75, 80),
+    "N5": (65, 67.5, 70, 72.5, 75, 80, 80, 80, 80, 80),
+    "N6": (75, 77.5, 80, 82.5, 85, 90, 90, 95, 100, 100),
+    "N7": (90, 92.5, 95, 100, 105, 105, 105, 105, 105, 105),
+    "S1": (10, 10, 10, 10, 10, 10, 15, 30, 55, 70),
+    "S2": (20, 20, 20, 22.5, 25, 35, 55, 75, 95, 95),
+    "S3": (30, 30, 35, 47.5, 60, 70, 75, 80, 80, 85),
+}
+
+
+def on_log_frequency(wanted_hz: ArrayLike, known_hz: ArrayLike, values: ArrayLike) -> np.ndarray:
+    """Linear on log frequency, and flat beyond the ends."""
+    return np.interp(np.log(wanted_hz), np.log(known_hz), np.asarray(values, float))
+
+
+def checked_numbers(name: str, values: Any, low: float, high: float, unit: str) -> tuple[float, ...]:
+    if not isinstance(values, Sequence | np.ndarray) or not len(values):
+        raise ValueError(f"{name} must be a list of numbers")
+    return tuple(number(name, value, low, high, unit) for value in values)
+
+
+def checked_axis(name: str, values: Any, low: float, high: float, unit: str) -> tuple[float, ...]:
+    axis = checked_numbers(name, values, low, high, unit)
+    if (np.diff(axis) <= 0).any():
+        raise ValueError(f"{name} must rise, with no value twice")
+    return axis
+
+
+@dataclass(frozen=True, init=False)
+class Audiogram:
+    """Thresholds in dB HL. With no `right`, both ears are alike. An ear at 0 dB HL throughout is left unaided."""
+
+    frequencies_hz: tuple[float, ...]
+    left: tuple[float, ...]
+    right: tuple[float, ...]
+
+    def __init__(self, frequencies_hz: Any, left: Any, right: Any = None) -> None:
+        self.__dict__["frequencies_hz"] = checked_axis("frequencies_hz", frequencies_hz, 50, 20_000, "Hz")
+        for ear, levels in zip(EARS, (left, left if right is None else right), strict=True):
+            self.__dict__[ear] = checked_numbers(ear, levels, -20, 130, "dB HL")
+            if len(levels) != len(frequencies_hz):
+                raise ValueError(f"{ear} has {len(levels)} thresholds for {len(frequencies_hz)} frequencies")
+
+    @classmethod
+    def standard(cls, name: str) -> Self:
+        """N1 to N7 (flat and moderately sloping) or S1 to S3 (steep)."""
+        if str(name).upper() not in STANDARD:
+            raise ValueError(f"name must be one of {', '.join(STANDARD)}, not {name!r}")
+        return cls(STANDARD_HZ, STANDARD[name.upper()])
+
+    @staticmethod
+    def load(path: str | PathLike[str], listener: str | None = None) -> "Audiogram":
+        """From a CSV, or from Clarity's `listeners.json`, in which `listener` names one."""
+        from ..io.audiograms import read_audiogram
+
+        return read_audiogram(path, listener)
+
+    def thresholds(self, frequencies_hz: ArrayLike, ear: str = "left") -> np.ndarray:
+        if ear not in EARS:
+            raise ValueError(f"ear must be left or right, not {ear!r}")
+        return on_log_frequency(frequencies_hz, self.frequencies_hz, getattr(self, ear))

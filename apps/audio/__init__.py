@@ -1,0 +1,1 @@
+"""Audio devices through PortAudio, with their compiled callbacks. Nothing here uses Qt."""

@@ -1,0 +1,145 @@
+"""Streaming, channels, and input that is odd or bad."""
+
+import numpy as np
+import pytest
+
+import adaptive_frontend as af
+
+from ..conftest import random_blocks, speech_at, streamed, tone
+
+FIELDS = "power", "times", "frame_times", "frame_level_db", "beta"
+
+
+def assert_same(a, b):
+    for name in FIELDS:
+        np.testing.assert_array_equal(getattr(a, name), getattr(b, name), strict=True)
+
+
+def random_case(seed):
+    rng = np.random.default_rng(seed)
+    sample_rate = int(rng.choice([8000, 16000, 22050, 44100, 48000, 192000]))
+    samples = speech_at(sample_rate)[sample_rate // 4 : int(rng.uniform(0.4, 1) * sample_rate)]
+    settings = {"shape": ["gabor", "gammatone"][seed % 2], "bands": int(rng.integers(1, 70))}
+    settings |= {"hop": rng.choice([0.001, 0.004, 0.0071, 0.032])} | ({"beta": "sparsest"} if seed % 8 > 5 else {})
+    return rng, sample_rate, np.stack([samples, samples[::-1] / 9], 1) if seed % 3 == 0 else samples, settings
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_any_split_gives_the_same_rows(seed):
+    rng, sample_rate, samples, settings = random_case(seed)
+    whole = af.analyze(samples, sample_rate, **settings)
+    stream = af.FrontEnd(sample_rate, reference_db=whole.reference_db, **settings)
+    for _ in range(2):
+        assert_same(streamed(stream, random_blocks(samples, rng)), whole)
+        stream.reset()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_split_gives_the_same_band_signals(seed):
+    rng, sample_rate, samples, settings = random_case(seed)
+    whole = af.subbands(samples, sample_rate, **settings)
+    stream = af.SubbandStream(sample_rate, **whole.settings.keywords())
+    buffer = np.empty((3000, *whole.signals.shape[1:]), np.complex64)
+    parts = [stream.process(block, buffer).copy() for block in random_blocks(samples, rng)]
+    np.testing.assert_array_equal(np.concatenate([*parts, stream.flush()])[stream.delay_samples :], whole.signals)
+
+
+def test_envelope_and_fine_structure_of_a_modulated_tone():
+    envelope, carrier = 1 + 0.5 * np.sin(np.arange(8000) / 200), tone(2000, 16000, 0.5, 94) / np.sqrt(2)
+    result = af.subbands(envelope * carrier, 16000, bands=1, low=2000, high=2000)
+    np.testing.assert_allclose(result.envelope[200:-200, 0], envelope[200:-200], atol=0.002)
+    np.testing.assert_allclose(result.fine_structure[200:-200, 0], carrier[200:-200], atol=0.002)
+
+
+def test_a_wrong_buffer_is_refused():
+    for out in np.empty((9, 64), np.complex64), np.empty((10, 64), complex), np.empty((64, 10), np.complex64).T:
+        with pytest.raises(ValueError, match="out must"):
+            af.SubbandStream(16000).process(np.zeros(10), out)
+
+
+def test_channels_are_analysed_alone(speech):
+    channels = np.stack([speech, -speech, speech[::-1] / 50, 0 * speech], 1)
+    together = af.analyze(channels, 16000)
+    for i, channel in enumerate(channels.T):
+        alone = af.analyze(channel, 16000)
+        np.testing.assert_array_equal(together.power[:, i], alone.power)
+        np.testing.assert_array_equal(together.beta[:, i], alone.beta)
+        assert together.reference_db[i] == alone.reference_db
+
+
+def test_integer_pcm_and_any_layout_read_as_floats(speech):
+    expected, pcm = af.analyze(speech, 16000), (speech * 32768).astype(np.int16)
+    frozen = np.frombuffer(speech.tobytes(), np.float32)
+    for form in pcm, pcm.astype(np.int32) << 16, pcm.astype(">i2"), speech.tolist(), speech.repeat(2)[::2], frozen:
+        assert_same(af.analyze(form, 16000), expected)
+
+
+@pytest.mark.parametrize("shape", ["gabor", "gammatone"])
+@pytest.mark.parametrize("hop", [0.001, 0.004, 0.032])
+@pytest.mark.parametrize("length", [1, 2, 64, 65, 255, 256, 257, 16000])
+def test_short_and_silent_input_gives_finite_results(length, hop, shape):
+    for samples in np.zeros(length), np.random.default_rng(0).normal(size=length) * 1e11:
+        result = af.analyze(samples, 16000, hop=hop, shape=shape)
+        assert result.power.shape == (-(-length // round(hop * 16000)), 64)
+        assert result.beta.shape == (-(-length // 256),)
+        assert np.isfinite([*result.spl_db.ravel(), *result.frame_level_db, result.reference_db]).all()
+
+
+@pytest.mark.parametrize(
+    ("samples", "cause"),
+    [
+        (np.r_[np.zeros(8000), np.nan], r"NaN at 0\.5000 s"),
+        (np.r_[0, np.inf], "inf"),
+        (np.r_[0, 1e300], "limit"),
+        (np.zeros((2, 16000)), "transposed"),
+        (np.zeros((1, 100)), "transposed"),
+        (np.zeros((400, 300)), "300 channels"),
+        (np.zeros((5, 2, 2)), "shape"),
+        (np.zeros(0), "empty"),
+        (np.zeros(9, complex), "complex"),
+        ([1, 2, 3], "int64"),
+        ("speech.wav", "samples"),
+    ],
+)
+def test_bad_samples_name_the_cause(samples, cause):
+    with pytest.raises(ValueError, match=cause):
+        af.analyze(samples, 16000)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"bands": 0}, {"bands": 2.5}, {"bands": 10**9}, {"low": 8000}, {"high": 8000}, {"hop": 4}, {"q0": -1},
+        {"min_bandwidth": 0}, {"shape": "mel"}, {"full_scale_db": np.nan}, {"reference_db": "loud"},
+        {"reference_db": [70, 80]}, {"beta": 2}, {"beta": "fast"}, {"beta": None}, {"n_mels": 4},
+    ],
+    ids=str,
+)  # fmt: skip
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(ValueError, match=next(iter(setting))):
+        af.analyze(np.zeros(99), 16000, **setting)
+
+
+def test_limits_of_rate_and_table_memory():
+    for sample_rate in 16, 7999, 192001, "16000":
+        with pytest.raises(ValueError, match="sample_rate"):
+            af.FrontEnd(sample_rate)
+    with pytest.raises(ValueError, match="MB of filter tables"):
+        af.FrontEnd(192000, bands=2048, high=90000, q0=50, min_bandwidth=5)
+
+
+def test_a_refused_block_leaves_the_stream_as_it_was(speech):
+    stream = af.FrontEnd(16000)
+    with pytest.raises(ValueError, match="transposed"):
+        stream.process(np.zeros((2, 256)))
+    first = stream.process(speech[:5000])
+    for bad in np.r_[np.zeros(999), np.nan], np.zeros((10, 2)):
+        with pytest.raises(ValueError, match="block"):
+            stream.process(bad)
+    with pytest.raises(ValueError, match="reference_db"):
+        stream.reference_db = "max"
+    joined = af.Analysis.concatenate([first, streamed(stream, [speech[5000:]])])
+    assert_same(joined, af.analyze(speech, 16000, reference_db=76))
+    assert len(stream.flush().power) == 0
+    with pytest.raises(ValueError, match="reset"):
+        stream.process(speech)
