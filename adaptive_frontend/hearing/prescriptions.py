@@ -42,9 +42,14 @@ class GainTable:
     @staticmethod
     def load(path: str | PathLike[str]) -> "GainTable":
         """From a CSV with levels along one side and frequencies along the other."""
-        from ..io.audiograms import read_gain_table
+        from ..io.gain_tables import read_gain_table
+        from ..io.typed_table import reading
 
-        return read_gain_table(path)
+        by_ear = read_gain_table(path)
+        with reading(path, "a gain table"):
+            if "both" not in by_ear:
+                raise ValueError("it names an ear, and one table must serve both")
+            return GainTable(*by_ear["both"])
 
     def __call__(self, levels_db: Any, frequencies_hz: Any) -> np.ndarray:
         """Gains, shaped `(levels, frequencies)`."""

@@ -1,25 +1,23 @@
-"""Reads audiograms and gain tables."""
+"""Reads audiograms."""
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
-from ..hearing.prescriptions import GainTable
-from ..model.audiogram import EARS, Audiogram, on_log_frequency
-from .typed_table import TypedTable, parse_number, read_text, read_typed_table
+import numpy as np
 
+from .typed_table import TypedTable, parse_number, read_text, read_typed_table, reading
+
+EARS = "left", "right"
 _EAR_WORDS = {"left": {"left", "l", "le", "links", "gauche"}, "right": {"right", "r", "re", "rechts", "droite"}}
 
 
-@contextmanager
-def _reading(path: str | PathLike[str], kind: str) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} cannot be read as {kind}: {error}") from None
+class Thresholds(NamedTuple):
+    frequencies_hz: list[float]
+    left: list[float]
+    right: list[float] | None = None
 
 
 def _value(cell: str, name: str, frequency: float) -> float:
@@ -32,10 +30,10 @@ def _thresholds(table: TypedTable, name: str, cells: list[str]) -> list[float]:
     """An empty cell is a frequency that was not tested."""
     pairs = [(f, _value(cell, name, f)) for f, cell in zip(table.frequencies_hz, cells, strict=True) if cell]
     tested, values = zip(*pairs, strict=True)
-    return on_log_frequency(table.frequencies_hz, tested, values).tolist()
+    return np.interp(np.log(table.frequencies_hz), np.log(tested), values).tolist()
 
 
-def _from_table(table: TypedTable) -> Audiogram:
+def _from_table(table: TypedTable) -> Thresholds:
     if min(table.frequencies_hz, default=0) <= 0:
         raise ValueError("its frequencies must be above 0 Hz")
     ears: dict[str, list[float]] = {}
@@ -49,13 +47,13 @@ def _from_table(table: TypedTable) -> Audiogram:
         elif any(parse_number(cell) is not None for cell in cells):
             others.append((name, cells))
     if not ears and len(others) == 1:
-        return Audiogram(table.frequencies_hz, _thresholds(table, *others[0]))
+        return Thresholds(table.frequencies_hz, _thresholds(table, *others[0]))
     if not ears or (others and len(ears) == 1) or any(not name for name, _ in others):
         raise ValueError("it is not clear which thresholds are which ear's; name them left and right")
-    return Audiogram(table.frequencies_hz, *(ears.get(ear, [0] * len(table.frequencies_hz)) for ear in EARS))
+    return Thresholds(table.frequencies_hz, *(ears.get(ear, [0.0] * len(table.frequencies_hz)) for ear in EARS))
 
 
-def _from_listeners(listeners: object, listener: str | None) -> Audiogram:
+def _from_listeners(listeners: object, listener: str | None) -> Thresholds:
     if not isinstance(listeners, dict) or not listeners:
         raise ValueError("it must map each listener's id to an object")
     if listener is None and len(listeners) == 1:
@@ -65,24 +63,13 @@ def _from_listeners(listeners: object, listener: str | None) -> Audiogram:
     fields, entry = ("audiogram_cfs", "audiogram_levels_l", "audiogram_levels_r"), listeners[listener]
     if not isinstance(entry, dict) or not all(entry.get(field) for field in fields):
         raise ValueError(f"{listener} needs {', '.join(fields)}")
-    return Audiogram(*(entry[field] for field in fields))
+    return Thresholds(*(entry[field] for field in fields))
 
 
-def read_audiogram(path: str | PathLike[str], listener: str | None) -> Audiogram:
-    with _reading(path, "an audiogram"):
+def read_audiogram(path: str | PathLike[str], listener: str | None) -> Thresholds:
+    with reading(path, "an audiogram"):
         if Path(path).suffix.lower() == ".json":
             return _from_listeners(json.loads(read_text(path)), listener)
         if listener is not None:
             raise ValueError("listener applies to a listeners.json file only")
         return _from_table(read_typed_table(path))
-
-
-def read_gain_table(path: str | PathLike[str]) -> GainTable:
-    with _reading(path, "a gain table"):
-        table, rows = read_typed_table(path), []
-        for name, cells in table.columns:
-            if (level := parse_number(name)) is None:
-                raise ValueError(f"each set of gains needs its input level in dB SPL as its name, not {name!r}")
-            rows.append((level, [_value(cell, name, f) for f, cell in zip(table.frequencies_hz, cells, strict=True)]))
-        rows.sort()
-        return GainTable([level for level, _ in rows], table.frequencies_hz, [gains for _, gains in rows])

@@ -12,6 +12,7 @@ BLOCK_VALUES = 1 << 17  # samples × channels handled at a time: small enough to
 _FLOAT32 = np.dtype(np.float32)
 _LARGEST = float(np.finfo(np.float32).max)
 _USUAL_CHANNELS = 8
+_BATCH = "To analyse a batch of clips, use af.analyze_many(clips, sample_rate)"
 
 
 def as_columns(samples: Any, name: str) -> np.ndarray:
@@ -19,9 +20,11 @@ def as_columns(samples: Any, name: str) -> np.ndarray:
     try:
         array = np.asarray(samples)
     except ValueError:
-        raise ValueError(f"{name} must be an array of shape (samples,) or (samples, channels)") from None
+        raise ValueError(f"{name} must be an array of shape (samples,) or (samples, channels). {_BATCH}") from None
     if array.ndim == 1:
         return array[:, None]
+    if array.ndim == 3:
+        raise ValueError(f"{name} must have shape (samples,) or (samples, channels), not {array.shape}. {_BATCH}")
     if array.ndim != 2 or array.shape[1] == 0:
         raise ValueError(f"{name} must have shape (samples,) or (samples, channels), not {array.shape}")
     return array
@@ -32,6 +35,8 @@ def check_orientation(columns: np.ndarray, name: str, *, streaming: bool) -> Non
     length, channels = columns.shape
     if channels > max(length, _USUAL_CHANNELS if streaming else 1) and (length or not streaming):
         hint = f", or pass channels={channels} if it is not" if streaming and channels <= MAX_CHANNELS else ""
+        if not streaming:
+            hint = f". {_BATCH}"
         raise ValueError(
             f"{name} has shape {columns.shape}, which looks transposed: pass {name}.T for (samples, channels){hint}"
         )

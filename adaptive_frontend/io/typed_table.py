@@ -3,6 +3,8 @@
 import csv
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
@@ -19,6 +21,15 @@ class TypedTable(NamedTuple):
 
     frequencies_hz: list[float]
     columns: list[tuple[str, list[str]]]
+
+
+@contextmanager
+def reading(path: str | PathLike[str], kind: str) -> Iterator[None]:
+    """Puts the file's name before the message of a ValueError. `kind` is such as "an audiogram"."""
+    try:
+        yield
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} cannot be read as {kind}: {error}") from None
 
 
 def read_text(path: str | PathLike[str]) -> str:

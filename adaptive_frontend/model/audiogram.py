@@ -71,8 +71,11 @@ class Audiogram:
     def load(path: str | PathLike[str], listener: str | None = None) -> "Audiogram":
         """From a CSV, or from Clarity's `listeners.json`, in which `listener` names one."""
         from ..io.audiograms import read_audiogram
+        from ..io.typed_table import reading
 
-        return read_audiogram(path, listener)
+        thresholds = read_audiogram(path, listener)
+        with reading(path, "an audiogram"):
+            return Audiogram(*thresholds)
 
     def thresholds(self, frequencies_hz: ArrayLike, ear: str = "left") -> np.ndarray:
         if ear not in EARS:
