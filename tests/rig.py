@@ -49,6 +49,12 @@ class SoundServer:
             time.sleep(0.05)
         self.run("pactl", "set-default-sink", "ears").wait()
 
+    def plug_in(self, name):
+        """Add a microphone in the room, which becomes the default."""
+        settings = "master=room.monitor", f"source_name={name}", f"source_properties=device.description={name}"
+        self.run("pactl", "load-module", "module-remap-source", *settings, stdout=subprocess.DEVNULL).wait()
+        self.run("pactl", "set-default-source", name).wait()
+
     def kill(self):
         self._process.kill()
         self._process.wait()
@@ -89,10 +95,10 @@ def sound_server():
             server.kill()
 
 
-def start_x_server():
+def start_x_server(size="1366x768"):
     """Returns its DISPLAY."""
     require("Xvfb")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"]
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{size}x24", "-nolisten", "tcp", "-noreset"]
     server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
     atexit.register(server.terminate)  # Qt would end this process if its display went sooner
     return f":{server.stdout.readline().strip()}"

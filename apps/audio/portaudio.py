@@ -1,4 +1,4 @@
-"""Finding devices, and surviving ones that hang."""
+"""Opening devices, and surviving ones that hang."""
 
 import os
 import sys
@@ -6,19 +6,19 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
+
+from . import pulse
+from .devices import WASAPI, Device, offered_devices, pick, pick_pair
+from .sounddevice_private import raw_stream, restart
 
 CLOSE_SECONDS = 0.5
+HOST_ERROR = -9999  # paUnanticipatedHostError, which is what a refused permission gives on Windows
+MICROPHONE_PERMISSION = (
+    "allow this program the microphone (Windows: Settings, Privacy & security, Microphone, “Let desktop apps access "
+    "your microphone”; macOS: System Settings, Privacy & Security, Microphone)"
+)
 _closing: list[threading.Thread] = []
-
-
-class Device(NamedTuple):
-    number: int
-    name: str  # with its host API, where two would be alike
-    inputs: int
-    outputs: int
-    sample_rate: int
-    default_for: str
 
 
 def library() -> Any:
@@ -34,43 +34,30 @@ def library() -> Any:
 
 
 @contextmanager
-def opening(name: str) -> Iterator[Any]:
+def opening(name: str, *, records: bool = False) -> Iterator[Any]:
     """The library, with its errors turned into ones that say what to do."""
     sounddevice = library()
     try:
         yield sounddevice
     except sounddevice.PortAudioError as error:
-        raise OSError(
-            f"{name} could not be opened ({error}); close other programs that use it, or pick another device"
-        ) from None
+        advice = "close other programs that use it, or pick another device"
+        if records and HOST_ERROR in error.args:
+            advice = f"{MICROPHONE_PERMISSION}, or {advice}"
+        raise OSError(f"{name} could not be opened ({error}); {advice}") from None
 
 
 def list_devices() -> list[Device]:
-    sounddevice = library()
-    found = list(sounddevice.query_devices())
-    names, devices = [each["name"] for each in found], []
-    for number, each in enumerate(found):
-        api = f" ({sounddevice.query_hostapis(each['hostapi'])['name']})" if names.count(each["name"]) > 1 else ""
-        roles = ", ".join(role for role in ("input", "output") if sounddevice.default.device[role] == number)
-        channels = each["max_input_channels"], each["max_output_channels"]
-        devices.append(Device(number, each["name"] + api, *channels, round(each["default_samplerate"]), roles))
-    return devices
+    return offered_devices(library())
 
 
 def find_device(role: str, name: str | None = None) -> Device:
     """The "input" or "output" with this name or part of it, or else the default one."""
-    usable = [each for each in list_devices() if getattr(each, f"{role}s")]
-    if not usable:
-        raise OSError(f"no audio {role} was found; plug one in, or start the sound server")
-    if name is None:
-        return next((each for each in usable if role in each.default_for), usable[0])
-    matches = [each for each in usable if each.name == name] or [
-        each for each in usable if name.lower() in each.name.lower()
-    ]
-    if len(matches) != 1:
-        choices = ", ".join(each.name for each in matches or usable)
-        raise OSError(f"{'more than one' if matches else 'no'} audio {role} is called {name!r}; choose from {choices}")
-    return matches[0]
+    return pick(list_devices(), role, name)
+
+
+def find_pair(input_name: str | None, output_name: str | None) -> tuple[Device, Device]:
+    """An input and an output that one stream can join."""
+    return pick_pair(list_devices(), input_name, output_name)
 
 
 @cache
@@ -86,17 +73,39 @@ def compiled_callback(kernel: Any) -> Any:
 
 
 def compiled_stream(
-    devices: list[Device], channels: list[int], block_seconds: float, kernel: Any, user_data: Any, *owners: Any
+    devices: list[Device],
+    channels: list[int],
+    block_seconds: float,
+    kernel: Any,
+    user_data: Any,
+    *owners: Any,
+    kind: str = "input",
+    latency: str | float = "low",
 ) -> Any:
-    """An input stream, or with two `devices` a duplex one, at the input's rate, that runs `kernel` on `user_data`."""
-    rate, numbers = devices[0].sample_rate, [device.number for device in devices]
-    form = ("duplex", numbers, channels) if len(devices) == 2 else ("input", numbers[0], channels[0])
-    with opening(" with ".join(device.name for device in devices)) as sounddevice:
-        stream = sounddevice._StreamBase(
-            form[0], rate, round(block_seconds * rate), *form[1:], "float32", "low", wrap_callback=None,
-            callback=sounddevice._ffi.cast("PaStreamCallback*", compiled_callback(kernel).address),
-            userdata=sounddevice._ffi.cast("void*", user_data.ctypes.data),
-        )  # fmt: skip
+    """A stream at the first device's rate that runs `kernel` on `user_data`.
+
+    With one device it is of the `kind` "input" or "output". With two, an input and an output, it is duplex.
+    """
+    duplex, rate = len(devices) == 2, devices[0].sample_rate
+    roles = ["input", "output"] if duplex else [kind]
+    endpoints = {role: device.endpoint for role, device in zip(roles, devices, strict=True) if device.endpoint}
+    callback = compiled_callback(kernel)
+    names = " with ".join(device.name for device in devices)
+    with opening(names, records="input" in roles) as sounddevice, pulse.choosing(endpoints):
+        stream = raw_stream(
+            sounddevice,
+            "duplex" if duplex else kind,
+            callback_address=callback.address,
+            user_data_address=user_data.ctypes.data,
+            samplerate=rate,
+            blocksize=round(block_seconds * rate),
+            device=[device.number for device in devices] if duplex else devices[0].number,
+            channels=channels if duplex else channels[0],
+            dtype="float32",
+            latency=latency,
+            # Without this, WASAPI refuses a rate or a number of channels that is not the device's own.
+            extra_settings=sounddevice.WasapiSettings(auto_convert=True) if devices[0].host_api == WASAPI else None,
+        )
     stream.memory_in_use = user_data, owners  # a stream that hangs on closing outlives its source
     return stream
 
@@ -117,8 +126,7 @@ def rescan() -> None:
     if is_stuck():
         raise OSError("the last device has not let go, so devices cannot be rescanned; restart the program")
     with opening("the sound system") as sounddevice:
-        sounddevice._terminate()
-        sounddevice._initialize()
+        restart(sounddevice)
 
 
 def leave_if_stuck(code: int) -> None:

@@ -28,7 +28,9 @@ def devices() -> None:
     """List audio inputs and outputs."""
     from ..audio.portaudio import list_devices
 
-    rows = [(each.name, each.inputs, each.outputs, each.sample_rate, each.default_for) for each in list_devices()]
+    rows = [
+        (each.name, each.inputs, each.outputs, each.sample_rate, ", ".join(each.default_for)) for each in list_devices()
+    ]
     if not rows:
         raise OSError("no audio device was found; plug one in, or start the sound server")
     print_table(("Name", "Inputs", "Outputs", "Rate (Hz)", "Default"), rows)

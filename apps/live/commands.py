@@ -15,7 +15,7 @@ from adaptive_frontend.io.atomic import atomic_write
 
 from ..audio import portaudio
 from ..audio.duplex import HEADPHONES, Duplex
-from ..audio.sources import Microphone, Playback, Source
+from ..audio.sources import Microphone, Playback, Source, read_clip
 from .session import LEVEL_SETTINGS
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Commands:
 
     @_guarded()
     def play(self, path: Path) -> None:
-        self._use(Playback(path, None if path == DEMO_SPEECH else self._channel))
+        self._use(Playback(read_clip(path, None if path == DEMO_SPEECH else self._channel)))
 
     def play_demo(self) -> None:
         self.play(DEMO_SPEECH)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..audio.duplex import AidSetup
 from ..audio.portaudio import leave_if_stuck
-from ..audio.sources import Playback
+from ..audio.sources import Playback, read_clip
 
 _QT_LIBRARIES = (
     "on Debian or Ubuntu: apt install libegl1 libgl1 libxcb-cursor0 libxkbcommon-x11-0 libxcb-icccm4 libxcb-keysyms1"
@@ -55,7 +55,7 @@ def open_window(
     settings: dict[str, Any] | None = None,
     aid: AidSetup | None = None,
 ) -> None:
-    playback = Playback(file, channel) if file else None
+    playback = Playback(read_clip(file, channel)) if file else None
     application = _application()
     from .preferences import user_store
     from .session import Session

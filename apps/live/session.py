@@ -54,7 +54,7 @@ class Session:
         try:
             self.levels = self.levels_for(source.name if source.is_device else None)
             if isinstance(source, Playback) and "reference_db" not in self._given_levels:
-                self.levels.reference_db = self._speech_reference_db(source.samples, source.sample_rate)
+                self.levels.reference_db = self._speech_reference_db(source.clip.samples, source.sample_rate)
             self.history = self._new_history(source.sample_rate)
             source.start()
         except BaseException:
@@ -129,7 +129,9 @@ class Session:
         """Write `samples`, and their analysis under the present settings."""
         if not len(samples):
             raise ValueError("There is no audio to save yet.")
-        refuse_overwriting([self.source.path] if isinstance(self.source, Playback) else [], [wav, npz])
+        refuse_overwriting(
+            [self.source.clip.path] if isinstance(self.source, Playback) and self.source.clip.path else [], [wav, npz]
+        )
         levels = {name: getattr(self.levels, name) for name in LEVEL_SETTINGS}
         write_sound(wav, [samples], self.history.sample_rate, 1, as_float=True)
         analyze(samples, self.history.sample_rate, **self.settings | levels).save(npz)

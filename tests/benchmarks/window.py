@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import numba
 import numpy as np
-from adaptive_frontend_apps.live import portaudio
+from adaptive_frontend_apps.audio import portaudio
 from adaptive_frontend_apps.live.history import HOP
 from adaptive_frontend_apps.live.session import Session
 from adaptive_frontend_apps.live.window import Window
