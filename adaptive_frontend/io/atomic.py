@@ -1,46 +1,122 @@
 """Files appear whole or not at all, and never replace an input."""
 
 import os
+import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 PARTIAL_SUFFIX = ".adaptive-frontend-partial"
 
 
+class Draft(NamedTuple):
+    """A file under a hidden name, beside the `target` whose name it is to take."""
+
+    partial: str
+    target: str
+
+    def publish(self) -> None:
+        try:
+            os.replace(self.partial, self.target)  # noqa: PTH105
+        except OSError as error:
+            error.filename, error.filename2 = self.target, None
+            raise
+
+    def discard(self) -> None:
+        with suppress(OSError):  # it may never have been made, and the error that led here matters more
+            os.unlink(self.partial)  # noqa: PTH108
+
+
+class _Holder(NamedTuple):
+    owner: str
+    drafts: list[Draft]
+
+
+_holder: ContextVar[_Holder | None] = ContextVar("holder", default=None)
+
+
 @contextmanager
 def atomic_write(path: str | PathLike[str]) -> Iterator[BinaryIO]:
-    """A binary file that takes the name `path` only if the block ends without an error."""
-    target = Path(path)
-    if target.is_symlink():  # write through it, not over it
-        target = target.resolve()
-    if target.exists() and not target.is_file():
-        raise ValueError(f"{path} is not a regular file, so it cannot be the output")
-    partial = target.with_name(f".{os.urandom(8).hex()}{PARTIAL_SUFFIX}")
+    """A binary file that takes the name `path` only if the block ends without an error. See also `held_back`."""
+    target = os.path.realpath(path) if os.path.islink(path) else os.fspath(path)  # noqa: PTH114 (write through a link)
+    refuse_irregular(path)
+    holder = _holder.get()
+    name = f".{holder.owner if holder else ''}{os.urandom(8).hex()}{PARTIAL_SUFFIX}"
+    draft = Draft(partial=os.path.join(os.path.dirname(target), name), target=target)  # noqa: PTH118, PTH120
     try:
-        with partial.open("x+b") as file:
+        with open(draft.partial, "x+b") as file:  # noqa: PTH123
             yield file
-        partial.replace(target)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(partial)):
-            error.filename, error.filename2 = os.fspath(path), None
+        if holder:
+            holder.drafts.append(draft)
+        else:
+            draft.publish()
+    except BaseException as error:
+        draft.discard()
+        if isinstance(error, OSError) and error.errno and error.filename in (None, draft.partial):
+            error.filename = os.fspath(path)
+        raise
+
+
+@contextmanager
+def held_back(owner: str = "") -> Iterator[list[Draft]]:
+    """Within this block, `atomic_write` leaves each finished file as a draft in the list, for the caller to publish.
+
+    An error discards them all. Their hidden names start with `owner`, so that `discard_drafts` can find them.
+    """
+    drafts: list[Draft] = []
+    token = _holder.set(_Holder(owner, drafts))
+    try:
+        yield drafts
+    except BaseException:
+        for draft in drafts:
+            draft.discard()
         raise
     finally:
-        if partial.exists():
-            partial.unlink()
+        _holder.reset(token)
+
+
+def discard_drafts(folder: Path, owner: str) -> None:
+    """Remove what `owner`'s killed processes left under `folder`. Other commands may be writing there too."""
+    for partial in folder.rglob(f".{owner}*{PARTIAL_SUFFIX}"):
+        partial.unlink(missing_ok=True)
+
+
+def make_folder(folder: Path) -> None:
+    """Make `folder` and those above it, unless they exist."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except FileExistsError as error:
+        kind = "a link that leads to no folder" if Path(error.filename).is_symlink() else "a file, not a folder"
+        raise ValueError(f"{error.filename} is {kind}, so nothing can be written in it") from None
+
+
+def refuse_irregular(path: str | PathLike[str]) -> None:
+    """Raise if `path` is a folder, a device, or a link that loops."""
+    with suppress(FileNotFoundError):
+        if not stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116
+            raise ValueError(f"{path} is not a regular file, so it cannot be the output")
+
+
+def real_path(path: str | PathLike[str]) -> Path:
+    """Where `path` leads once its missing folders are made: `new/../a.wav` is `a.wav`.
+
+    Unlike `Path.resolve`, it does not raise RuntimeError for a link that loops.
+    """
+    return Path(os.path.realpath(path))
 
 
 def refuse_overwriting(inputs: Iterable[str | PathLike[str]], outputs: Iterable[str | PathLike[str]]) -> None:
     """Raise if an output is one of the inputs, under any name, or if two outputs are one file."""
-    targets = [Path(output) for output in outputs]
-    for target, other in combinations(targets, 2):
-        if target.resolve() == other.resolve():
-            raise ValueError(f"{target} is named for two outputs; choose another name for one")
-    existing = [target for target in targets if target.exists()]
-    for source in map(Path, inputs if existing else ()):
-        for target in existing:
+    targets = [(output, real_path(output)) for output in outputs]
+    for (output, target), (_, other) in combinations(targets, 2):
+        if target == other:
+            raise ValueError(f"{output} is named for two outputs; choose another name for one")
+    existing = [(output, target) for output, target in targets if target.exists()]
+    for source in map(real_path, inputs if existing else ()):
+        for output, target in existing:
             if source.exists() and target.samefile(source):
-                raise ValueError(f"{target} is an input, so it cannot be the output; choose another name")
+                raise ValueError(f"{output} is an input, so it cannot be the output; choose another name")

@@ -19,16 +19,23 @@ def write_sound(
     suffix = Path(path).suffix.lower()
     if suffix not in (allowed := (".wav", ".w64") if as_float else (".wav", ".w64", ".flac")):
         raise ValueError(f"{path} must end in {' or '.join(allowed)}")
-    subtype, size = "FLOAT" if as_float else "PCM_24", 0
+    subtype, sample_bytes = ("FLOAT", 4) if as_float else ("PCM_24", 3)
+    failure, length = f"{path} could not be written, perhaps for lack of space", 0
     try:
-        with (
-            atomic_write(path) as file,
-            soundfile.SoundFile(file.name, "w", sample_rate, channels, subtype, format=suffix[1:]) as sound,
-        ):
-            for block in blocks:
-                size += block.size * (4 if as_float else 3)
-                if suffix == ".wav" and size > MAX_WAV_BYTES:
-                    raise ValueError(f"{path} would pass the 4 GB that a .wav file can hold; use .w64")
-                sound.write(block)
+        with atomic_write(path) as file:
+            with soundfile.SoundFile(file.name, "w", sample_rate, channels, subtype, format=suffix[1:]) as sound:
+                for block in blocks:
+                    length += len(block)
+                    if suffix == ".wav" and length * channels * sample_bytes > MAX_WAV_BYTES:
+                        raise ValueError(f"{path} would pass the 4 GB that a .wav file can hold; use .w64")
+                    sound.write(block)
+            if length and not _reaches(file.name, length):
+                raise OSError(failure)
     except soundfile.LibsndfileError as error:
-        raise OSError(f"{path} could not be written, perhaps for lack of space: {error.error_string}") from None
+        raise OSError(f"{failure}: {error.error_string}") from None
+
+
+def _reaches(path: str, length: int) -> bool:
+    """Whether the last sample can be read back. libsndfile writes a FLAC's end on closing, and ignores errors then."""
+    with soundfile.SoundFile(path) as sound:
+        return sound.frames == length and sound.seek(length - 1) == length - 1 and len(sound.read(1)) == 1
