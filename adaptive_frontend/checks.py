@@ -3,7 +3,7 @@
 from numbers import Real
 from typing import Any
 
-MIN_RATE, MAX_RATE = 8_000, 192_000
+MIN_RATE, MAX_RATE = 8_000, 384_000
 MIN_BETA, MAX_BETA = 0.3, 1.6
 MAX_BANDS = 2048
 MAX_CHANNELS = 256

@@ -121,7 +121,7 @@ def test_a_bad_setting_is_named(setting):
 
 
 def test_limits_of_rate_and_table_memory():
-    for sample_rate in 16, 7999, 192001, "16000":
+    for sample_rate in 16, 7999, 384001, "16000":
         with pytest.raises(ValueError, match="sample_rate"):
             af.FrontEnd(sample_rate)
     with pytest.raises(ValueError, match="MB of filter tables"):

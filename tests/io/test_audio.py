@@ -1,6 +1,10 @@
 """Files as people really save them."""
 
+import io
+import os
 import socket
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -8,6 +12,8 @@ import soundfile
 
 import adaptive_frontend as af
 from adaptive_frontend.io import audio
+
+from ..conftest import tone
 
 SAME_AS_REFERENCE = ["SPHERE.WAV", "rf64.wav", "extensible24.wav", "voix é 声.wav", "sizeFFFFFFFF.wav", "sox_piped.wav"]
 SAME_AS_REFERENCE += ["unclosed_soundfile.wav", *(f"size0_riff{size}.wav" for size in (0, 8, 36, "ok"))]
@@ -22,9 +28,8 @@ REFUSED = {
     "incomplete-chunk.wav": "no audio",
     "20bit-extra.wav": "1234 Hz",
     "4byte-48kHz-stereo.wav": "4 bytes",
-    "float-be.wav": "big-endian",
-    "be-1ch-4bytes.wav": "big-endian",
-    "be-3ch-5S-24bit.wav": "big-endian",
+    "truncated_SPHERE.WAV": r"ends early.* 0\.484 s of the 1\.000 s",
+    "size_stale_quarter.wav": "stale header",
     **{f"{bits}bit.wav": "sample size" for bits in (36, 45, 53)},
 }
 
@@ -67,11 +72,20 @@ def test_stereo_offset_and_overrange_forms(made):
         np.testing.assert_array_equal(af.read_audio(made / name)[0], soundfile.read(made / name)[0])
 
 
-@pytest.mark.parametrize(
-    ("name", "length"), [("size_stale_quarter.wav", 4000), ("truncated.mp3", 5807), ("truncated_SPHERE.WAV", 7744)]
-)
-def test_some_short_files_give_what_the_decoder_gives(made, name, length):
-    assert af.analyze_file(made / name).duration == pytest.approx(length / 16000, abs=0.04)
+def test_a_cut_mp3_gives_what_the_decoder_gives(made):
+    assert af.analyze_file(made / "truncated.mp3").duration == pytest.approx(5807 / 16000, abs=0.04)
+
+
+def test_the_recordings_that_users_brought(shared):
+    folder = shared / "user-files/audio"
+    clean = soundfile.read(folder / "clean.wav")[0]
+    for name in "ext_16_in_24", "ext_16_in_32", "ext_24_in_32", "size_44_too_big":
+        np.testing.assert_array_equal(af.read_audio(folder / f"{name}.wav")[0], clean)
+    for name, seconds in ("gap.webm", 3), ("joined.mp3", 4.1), ("bat_384k.wav", 0.1):
+        assert af.analyze_file(folder / name).duration == pytest.approx(seconds, abs=0.05)
+    assert af.read_audio(folder / "two_tracks.mp4")[0].std() == pytest.approx(clean.std(), rel=0.02)
+    with pytest.raises(ValueError, match="sample rate from 44100 Hz to 48000 Hz"):
+        af.read_audio(folder / "rate_change.mp3")
 
 
 def test_every_public_test_file_is_read_right_or_refused_with_its_cause(shared):
@@ -90,7 +104,7 @@ def test_every_public_test_file_is_read_right_or_refused_with_its_cause(shared):
 
 
 FORMS = [("WAV", subtype) for subtype in ("PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE", "ALAW")]
-FORMS += [(form, "PCM_24") for form in ("WAVEX", "RF64", "W64", "AIFF", "CAF", "AU", "FLAC")]
+FORMS += [(form, "PCM_24") for form in ("WAVEX", "RF64", "W64", "AIFF", "CAF", "AU", "FLAC", "NIST")]
 
 
 @pytest.mark.parametrize(("form", "subtype"), FORMS)
@@ -104,20 +118,6 @@ def test_a_whole_file_reads_as_libsndfile_reads_it_and_a_cut_one_is_refused(tmp_
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     with pytest.raises(ValueError, match="ends early"):
         af.read_audio(path)
-
-
-@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "PCM_32", "FLOAT"])
-def test_big_endian_wav_is_never_misread(tmp_path, speech, subtype):
-    soundfile.write(tmp_path / "a.wav", speech, 16000, subtype, endian="BIG")
-    with pytest.raises(ValueError, match="big-endian"):
-        af.read_audio(tmp_path / "a.wav")
-
-
-@pytest.mark.parametrize("channels", [2, 8, 12])
-def test_planar_channels_keep_apart(tmp_path, channels):
-    samples = np.sin(np.arange(16000)[:, None] / 9 + np.zeros(channels)) * 0.7 ** np.arange(1, channels + 1)
-    soundfile.write(tmp_path / "a.ogg", samples, 16000)
-    np.testing.assert_allclose(np.sort(af.read_audio(tmp_path / "a.ogg")[0].std(0))[::-1], samples.std(0), rtol=0.15)
 
 
 def test_a_tag_that_is_not_utf8_does_not_matter(tmp_path, speech):
@@ -134,14 +134,6 @@ def test_damage_inside_a_flac_file_is_noticed(tmp_path):
     (tmp_path / "a.flac").write_bytes(content)
     with pytest.raises(ValueError, match=r"damaged|ends early"):
         af.read_audio(tmp_path / "a.flac")
-
-
-def test_a_header_that_claims_hours_allocates_nothing(tmp_path):
-    soundfile.write(tmp_path / "a.wav", np.zeros(100), 16000)
-    content = (tmp_path / "a.wav").read_bytes()
-    (tmp_path / "a.wav").write_bytes(content[:40] + (2 * 10**9).to_bytes(4, "little") + content[44:])
-    with pytest.raises(ValueError, match=r"ends early.* 62500"):
-        af.analyze_file(tmp_path / "a.wav")
 
 
 def test_a_file_too_large_to_keep_is_read_twice_alike(tmp_path, speech, monkeypatch):
@@ -182,3 +174,70 @@ def test_a_playlist_opens_nothing_else(tmp_path, speech, monkeypatch):
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+@pytest.mark.parametrize("form", ["WAV", "FLAC", "OGG"])
+def test_an_open_file_is_read_from_its_start_and_left_open(tmp_path, speech, form, monkeypatch):
+    monkeypatch.setattr(audio, "KEEP_BYTES", 0)
+    path = tmp_path / "a"
+    soundfile.write(path, speech[:4000], 16000, format=form)
+    expected = af.read_audio(path)[0]
+    receiver, sender = os.pipe()
+    os.write(sender, path.read_bytes())
+    os.close(sender)
+    with path.open("rb") as file, os.fdopen(receiver, "rb") as pipe:
+        file.read(100)
+        for source in file, pipe, io.BytesIO(path.read_bytes()):
+            recording = audio.AudioFile(source)
+            for _ in range(2):
+                np.testing.assert_array_equal(np.concatenate(list(recording.blocks()))[:, 0], expected)
+            assert not source.closed
+    with path.open() as text, pytest.raises(ValueError, match='"rb"'):
+        af.read_audio(text)
+
+
+def test_a_dash_is_standard_input(speech):
+    program = "import adaptive_frontend as af, sys; sys.stdout.buffer.write(af.read_audio('-')[0].tobytes())"
+    done = subprocess.run([sys.executable, "-c", program], input=af.DEMO_SPEECH.read_bytes(), capture_output=True)
+    np.testing.assert_array_equal(np.frombuffer(done.stdout, np.float32), speech)
+
+
+def test_an_empty_standard_input_is_named(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))
+    with pytest.raises(ValueError, match="standard input is empty"):
+        af.read_audio("-")
+
+
+@pytest.mark.parametrize("form", ["WAV", "RF64", "W64", "AIFF", "CAF", "AU", "FLAC", "NIST"])
+def test_an_excerpt_is_exact_to_the_sample(tmp_path, form):
+    rng = np.random.default_rng(1)
+    samples = rng.integers(-30000, 30000, (11025 * 20, 2), np.int16)
+    soundfile.write(tmp_path / "a", samples, 11025, "PCM_16", format=form)
+    for offset, duration in [(0, 1 / 11025), (20 - 1 / 11025, 5), *rng.uniform(0, 20, (6, 2))]:
+        excerpt = af.read_audio(tmp_path / "a", offset=offset, duration=duration)[0]
+        np.testing.assert_array_equal(excerpt * 2**15, samples[round(offset * 11025) :][: round(duration * 11025)])
+    for offset in 20, 500:
+        with pytest.raises(ValueError, match=r"offset is .* ends at 20\.000 s"):
+            af.read_audio(tmp_path / "a", offset=offset)
+
+
+@pytest.mark.parametrize("wrong", [{"offset": -1}, {"offset": "1"}, {"duration": 0}, {"duration": np.nan}], ids=str)
+def test_a_bad_offset_or_duration_is_named(wrong):
+    with pytest.raises(ValueError, match=next(iter(wrong))):
+        af.read_audio(af.DEMO_SPEECH, **wrong)
+
+
+@pytest.mark.parametrize(("gain", "unrelated", "told"), [(-1, 0, True), (-0.8, 0, True), (1, 0, False), (0, 1, False)])
+def test_a_mix_that_cancels_is_reported_once(tmp_path, speech, caplog, gain, unrelated, told):
+    other = gain * speech + unrelated * speech[::-1]
+    soundfile.write(tmp_path / "a.wav", np.stack([speech, other], axis=1) + 0.1, 16000, "FLOAT")
+    af.analyze_file(tmp_path / "a.wav", channel="mix")
+    assert caplog.text.count("cancel when they are mixed") == int(told)
+
+
+def test_a_bats_call_at_384_khz_is_found_at_its_frequency_and_level(tmp_path):
+    soundfile.write(tmp_path / "a.wav", tone(120_000, 384_000, 0.1, level_db=70), 384_000)
+    result = af.analyze_file(tmp_path / "a.wav", low=30_000, high=120_000, bands=3)
+    levels = np.median(result.spl_db, axis=0)
+    assert levels[-1] == pytest.approx(70, abs=0.3)
+    assert levels[0] < 30

@@ -1,0 +1,202 @@
+"""Everything but plain WAV, decoded by FFmpeg through PyAV."""
+
+import io
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import av
+import numpy as np
+from av.audio.plane import AudioPlane
+
+from .audio_source import Decoded, ends_early
+from .samples import BLOCK_VALUES
+
+_OPTIONS = {"probesize": "32768", "protocol_whitelist": "none"}  # with no protocol, a playlist opens nothing
+# Up to version 18, PyAV must be told to pass over tags that are not UTF-8; later ones have no such option.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) <= 18 else {}
+_SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
+# Containers whose header states a length, and by how many seconds a whole file may fall short of it.
+_STATED_LENGTH = {"flac": 0, "aiff": 0, "au": 0, "wv": 0, "nistsphere": 0, "caf": 0.2, "mov": 0.2}
+# Containers whose timestamps count samples. Matroska's count milliseconds, so it is decoded from its start.
+_SEEKABLE = {"flac", "aiff", "au", "wv", "nistsphere", "caf", "mov", "ogg", "mp3"}
+_RUN_UP_SECONDS = 2  # after a seek, a lossy decoder needs some sound before its output is right
+# Recorders' clocks are unsteady. A gap is a step of a packet or more that puts the timestamps well ahead of the sound.
+_LEAST_STEP_SECONDS, _LEAST_LEAD_SECONDS = 0.015, 0.05
+_LONGEST_GAP_SECONDS = 3600
+_ID3_TAG = re.compile(rb"ID3[\x02-\x04]\x00.([\x00-\x7f]{4})", re.DOTALL)
+
+
+def decode(file: Any, name: str, offset: float, options: dict[str, str]) -> Iterator[Decoded]:
+    """Blocks that start at or before `offset` seconds, and run to the end."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    try:
+        with av.open(file, "r", container_options=_OPTIONS | options, **_ANY_TAGS) as container:
+            track = _Track(container, name)
+            if track.go_towards(offset):
+                for position, samples in track.blocks():
+                    yield Decoded(samples, track.sample_rate, position, progress=file.tell() / size)
+                return
+    except (av.FFmpegError, OSError) as error:
+        raise ValueError(f"{name} holds no audio that can be read ({error.strerror or error})") from None
+    yield from decode(file, name, 0, options)  # the seek failed, so take the long way
+
+
+class _Track:
+    """The audio track that a player would play."""
+
+    def __init__(self, container: Any, name: str) -> None:
+        self._container, self._name, self._kind = container, name, container.format.name.split(",")[0]
+        self._stream = _default_stream(container, name)
+        self._position, self._cut_short = 0, False
+        frames = self._decoded_frames()
+        if (first := next(frames, None)) is None:
+            raise ValueError(f"{name} holds no audio")
+        self._frames: Iterator[Any] = chain([first], frames)
+        self.sample_rate, self._channels, self._format = first.sample_rate, first.layout.nb_channels, first.format.name
+        self._sample_type = np.dtype(_SAMPLE_TYPES[self._format.removesuffix("p")])
+        self._tick_seconds = float(self._stream.time_base)
+        self._first_tick = first.pts or 0
+        self._stated_seconds = (self._stream.duration or 0) * self._tick_seconds
+
+    def go_towards(self, offset: float) -> bool:
+        """Seek to a little before `offset`, if the container can. False if that was tried and failed."""
+        target = min(offset, self._stated_seconds or offset) - _RUN_UP_SECONDS
+        counts_samples = self._kind in _SEEKABLE and self._stream.time_base.denominator >= self.sample_rate
+        if target < _RUN_UP_SECONDS or not counts_samples:
+            return True
+        try:
+            self._container.seek(self._first_tick + int(target / self._tick_seconds), stream=self._stream)
+        except av.FFmpegError:
+            return False
+        frames = self._decoded_frames()
+        # Vorbis has frames of two lengths, and FFmpeg's timestamp is right only where the length stays the same.
+        previous = next(frames, None)
+        for frame in frames:
+            if frame.pts is None or self._stamp(frame) > offset * self.sample_rate:
+                break
+            if previous and previous.samples == frame.samples == self._stamp(frame) - self._stamp(previous):
+                self._frames, self._position = chain([frame], frames), self._stamp(frame)
+                return True
+            previous = frame
+        return False
+
+    def _stamp(self, frame: Any) -> int:
+        """Where its timestamp puts a frame, in samples."""
+        return round((frame.pts - self._first_tick) * self._tick_seconds * self.sample_rate)
+
+    def _decoded_frames(self) -> Iterator[Any]:
+        """Bytes that do not decode are damage, unless they lie before the first frame, after the last, or in a tag."""
+        started = damaged = False
+        tag_bytes, may_hold_tags = 0, self._kind in ("mp3", "aac")
+        decoder = self._stream.codec_context
+        is_24_bit_aiff = self._kind == "aiff" and decoder.name.startswith("pcm_s24")
+        for packet in self._container.demux(self._stream):
+            if packet.size:
+                self._cut_short = packet.is_corrupt
+                if may_hold_tags and (tag_bytes := max(tag_bytes, _tag_end(bytes(packet)))) > 0:
+                    tag_bytes -= packet.size  # two files were joined, and this is the second one's tag
+                    started = damaged = False
+                    continue
+                if is_24_bit_aiff and packet.size % 3 == 1:  # PyAV 15 would lose the last packet for its padding byte
+                    packet = av.Packet(bytes(packet)[:-1])
+            try:
+                frames = decoder.decode(packet)
+            except av.InvalidDataError:
+                damaged = started
+                continue
+            for frame in frames:
+                if damaged:
+                    raise ValueError(f"{self._name} is damaged at {self._position / self.sample_rate:.3f} s")
+                started = True
+                yield frame
+
+    def _samples(self, frame: Any) -> np.ndarray:
+        if frame.sample_rate != self.sample_rate:
+            raise self._changes("sample rate", f"{self.sample_rate} Hz", f"{frame.sample_rate} Hz")
+        if frame.layout.nb_channels != self._channels:
+            raise self._changes("number of channels", self._channels, frame.layout.nb_channels)
+        if frame.format.name != self._format:
+            raise self._changes("sample format", self._format, frame.format.name)
+        if self._channels > 1 and self._format.endswith("p"):  # planar: each channel has a buffer of its own
+            return np.stack([self._plane(frame, i, frame.samples) for i in range(self._channels)], axis=1)
+        return self._plane(frame, 0, frame.samples * self._channels).reshape(-1, self._channels)
+
+    def _plane(self, frame: Any, index: int, count: int) -> np.ndarray:
+        # Not `frame.planes`: with eight or more, PyAV up to 18.1.0 reads past the last and crashes.
+        plane: Any = AudioPlane(frame, index)
+        return np.frombuffer(plane, self._sample_type, count)
+
+    def _changes(self, what: str, old: object, new: object) -> ValueError:
+        seconds = self._position / self.sample_rate
+        return ValueError(f"{self._name} changes its {what} from {old} to {new} at {seconds:.3f} s; split it there")
+
+    def _pieces(self) -> Iterator[np.ndarray]:
+        """Each frame's samples, and silence where the timestamps leave a gap, so that later times stay right."""
+        # An MP3 file has no clock: FFmpeg counts its frames, so any step is a frame that was passed over.
+        least_step, least_lead = (0, 0) if self._kind == "mp3" else (_LEAST_STEP_SECONDS, _LEAST_LEAD_SECONDS)
+        lead = 0  # of the timestamps over the sound, in samples
+        for frame in self._frames:
+            samples = self._samples(frame)
+            if frame.pts is not None:
+                previous, lead = lead, self._stamp(frame) - self._position
+                if lead > least_lead * self.sample_rate and lead - previous > least_step * self.sample_rate:
+                    yield from self._silence(lead)
+                    lead = 0
+            yield samples
+        self._check_length()
+
+    def _silence(self, length: int) -> Iterator[np.ndarray]:
+        seconds = self._position / self.sample_rate
+        if self._kind in ("flac", "wv"):
+            raise ValueError(f"{self._name} is damaged at {seconds:.3f} s")
+        if length > _LONGEST_GAP_SECONDS * self.sample_rate:
+            raise ValueError(f"{self._name} has timestamps that jump by more than an hour at {seconds:.3f} s")
+        step, zero = BLOCK_VALUES // self._channels, 128 if self._sample_type == np.uint8 else 0
+        for start in range(0, length, step):
+            yield np.full((min(step, length - start), self._channels), zero, self._sample_type)
+
+    def _check_length(self) -> None:
+        seconds, stated = self._position / self.sample_rate, self._stated_seconds
+        if self._kind in _STATED_LENGTH and seconds < stated - _STATED_LENGTH[self._kind] - 2 / self.sample_rate:
+            raise ValueError(ends_early(self._name, seconds, stated))
+        if self._kind == "caf" and self._cut_short:
+            raise ValueError(f"{self._name} ends early, after {seconds:.3f} s")
+
+    def blocks(self) -> Iterator[tuple[int, np.ndarray]]:
+        """Frames joined into blocks, each with its position."""
+        held, start = [], self._position
+        for piece in self._pieces():
+            held.append(piece)
+            self._position += len(piece)
+            if (self._position - start) * self._channels >= BLOCK_VALUES:
+                yield start, _joined(held)
+                held, start = [], self._position
+        if held:
+            yield start, _joined(held)
+
+
+def _joined(pieces: list[np.ndarray]) -> np.ndarray:
+    samples = np.concatenate(pieces)
+    return samples * 2.0**-63 if samples.dtype == np.int64 else samples
+
+
+def _default_stream(container: Any, name: str) -> Any:
+    if not (streams := container.streams.audio):
+        raise ValueError(f"{name} holds no audio")
+    stream = next((each for each in streams if each.disposition & av.stream.Disposition.default), streams[0])
+    # FFmpeg takes padded integers for the last two, which are floats of one old editor's.
+    if stream.codec_context is None or stream.codec_context.name in ("pcm_f24le", "pcm_f16le"):
+        raise ValueError(f"{name} has a codec or a sample size that cannot be decoded; save it as 16, 24 or 32 bits")
+    if stream.codec_context.name == "flac":
+        stream.codec_context.options = {"err_detect": "crccheck+explode"}
+    return stream
+
+
+def _tag_end(packet: bytes) -> int:
+    """How far from the packet's start an ID3 tag in it ends, or 0. A picture in a tag can look like audio frames."""
+    if packet.startswith(b"\xff") or not (tag := _ID3_TAG.search(packet)):
+        return 0
+    return tag.end() + sum(byte << shift for byte, shift in zip(tag[1], (21, 14, 7, 0), strict=True))
