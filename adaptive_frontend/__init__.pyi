@@ -13,5 +13,7 @@ from .io.audio import read_audio as read_audio
 from .model.audiogram import Audiogram as Audiogram
 from .model.curve import LevelCurve as LevelCurve
 from .model.settings import Settings as Settings
+from .processing.directional import directional_microphone as directional_microphone
 from .processing.processor import Processor as Processor
 from .processing.rules import GainRule as GainRule
+from .processing.stages import Stage as Stage

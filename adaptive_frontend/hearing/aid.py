@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from ..checks import number
-from ..kernels import processor as kernel
-from ..kernels.compressor import HIGHEST_DB, LOWEST_DB, Compressor
+from ..kernels.chain.compressor import HIGHEST_DB, LOWEST_DB
+from ..kernels.chain.levels import SPEECH_LEVEL_DB
+from ..kernels.chain.machine import Machine, process_array
 from ..kernels.packing import pack
 from ..model.audiogram import EARS, Audiogram
 from ..model.speech import speech_shaped_noise
-from ..processing.machine import level_lag_samples
+from ..processing.design import level_lag_samples
 from ..processing.processor import Processor
 from .prescriptions import GainTable, prescribe
 
@@ -55,8 +56,9 @@ class HearingAid(Processor):
         self._release = number("release", release, 0.005, 20, "seconds")
         self._expansion_db = None if expansion_db is None else number("expansion_db", expansion_db, 10, 70, "dB SPL")
         super().__init__(sample_rate, gain_rule, **settings)
-        if self._channels:
-            self._admit(self._channels)
+        self._fit()
+        if self._declared_ears:
+            self._ears_for(self._declared_ears * self.microphones)
 
     @property
     def ears_differ(self) -> bool:
@@ -65,33 +67,33 @@ class HearingAid(Processor):
     def target_gains_db(self, level_db: float, ear: str | None = None) -> np.ndarray:
         """The prescription's gain in each band for speech at this broadband level, without expansion."""
         levels_db = np.array([level_db], float)
-        return self._prescribed(self.machine, ear or self._ears[0], levels_db)[0]
+        return self._prescribed(ear or self._ears[0], levels_db)[0]
 
-    def _admit(self, channels: int) -> None:
-        super()._admit(channels)
-        if channels == 1 and self.ears_differ:
-            raise ValueError('the ears differ: pass ear="left" or ear="right" for one channel, or give two channels')
+    def _prescribed(self, ear: str, levels_db: np.ndarray) -> np.ndarray:
+        bands = self.machine.bands
+        offsets_db = bands.speech_offsets_db.mean(axis=0)  # one fitting for every β, so that gains do not flutter
+        return prescribe(self._prescription, self._audiogram, ear, levels_db, bands.centres_hz, offsets_db)
 
-    def _prescribed(self, machine: kernel.Machine, ear: str, levels_db: np.ndarray) -> np.ndarray:
-        offsets_db = machine.speech_offsets_db.mean(axis=0)  # one fitting for every β, so that gains do not flutter
-        return prescribe(self._prescription, self._audiogram, ear, levels_db, machine.centres, offsets_db)
-
-    def _fitted(self, machine: kernel.Machine) -> kernel.Machine:
-        gains_db = np.array([self._prescribed(machine, ear, TABLE_LEVELS_DB).T for ear in self._ears])
+    def _fit(self) -> None:
+        """Fill in the compressor's tables."""
+        bands, half, step = self.machine.bands, self.machine.fir.half, self.step_samples
+        gains_db = np.array([self._prescribed(ear, TABLE_LEVELS_DB).T for ear in self._ears])
         if self._expansion_db is not None:
-            hiss_db = np.minimum(MICROPHONE_NOISE_DB - machine.speech_offsets_db.mean(axis=0), SOFT_SPEECH_DB)
+            hiss_db = np.minimum(MICROPHONE_NOISE_DB - bands.speech_offsets_db.mean(axis=0), SOFT_SPEECH_DB)
             knee_db = np.maximum(self._expansion_db, hiss_db)
             kept = np.clip(1 + (TABLE_LEVELS_DB - knee_db[:, None]) / EXPANSION_RANGE_DB, 0, 1)
             gains_db = np.minimum(gains_db, kept * gains_db)
-        band = np.abs(machine.centres - _TEST_HZ).argmin()
+        band = np.abs(bands.centres_hz - _TEST_HZ).argmin()
         # Gains trail the sound by the level's lag less the filter's delay; a fall waits for the atom's tail too.
-        lag_steps = (level_lag_samples(machine)[band] - machine.half) / machine.step_samples
-        attack = _share_per_step("attack", self._attack, _ATTACK_REST_DB, lag_steps, machine.step_seconds)
-        release = _share_per_step("release", self._release, _RELEASE_REST_DB, lag_steps + 1, machine.step_seconds)
-        spread_db = SPREAD_DB * np.diff(machine.centres) * machine.half / self._sample_rate
-        compressor = Compressor(attack, release, 0.0, spread_db, gains_db, machine.compressor.smoothed_db)
-        bias_db = _noise_bias_db(machine._replace(compressor=compressor, rules=machine.rules[:0]), self._sample_rate)
-        return machine._replace(compressor=compressor._replace(noise_bias_db=bias_db))
+        lag_steps, step_seconds = (level_lag_samples(bands)[band] - half) / step, step / self.sample_rate
+        attack = _share_per_step("attack", self._attack, _ATTACK_REST_DB, lag_steps, step_seconds)
+        release = _share_per_step("release", self._release, _RELEASE_REST_DB, lag_steps + 1, step_seconds)
+        bias_db = _noise_bias_db(self._machine_at_rest, attack, release)
+        for compressor in self.machine.compressor, self._machine_at_rest.compressor:
+            compressor.gains_db[:] = gains_db
+            compressor.spread_db[:] = SPREAD_DB * np.diff(bands.centres_hz) * half / self.sample_rate
+            compressor.smoothing.attack, compressor.smoothing.release = attack, release
+            compressor.smoothing.noise_bias_db = bias_db
 
 
 def _share_per_step(name: str, seconds: float, rest_db: float, lag_steps: float, step_seconds: float) -> float:
@@ -104,17 +106,20 @@ def _share_per_step(name: str, seconds: float, rest_db: float, lag_steps: float,
     return 1 - (rest_db / _STEP_DB) ** (1 / max(steps, 0.25))
 
 
-def _noise_bias_db(machine: kernel.Machine, sample_rate: float) -> float:
+def _noise_bias_db(machine: Machine, attack: float, release: float) -> float:
     """A fast attack and a slow release ride the peaks of noise. This measures by how much."""
-    compressor = machine.compressor
-    speed = min(compressor.attack, compressor.release)
-    quicker = max(1, min(0.01 / speed, 1 / max(compressor.attack, compressor.release)))  # the ratio is what counts
-    compressor = compressor._replace(attack=compressor.attack * quicker, release=compressor.release * quicker)
-    block, running = pack(machine._replace(compressor=compressor))
-    running.panel[[kernel.CHANNELS, kernel.FULL_SCALE_DB]] = 1, kernel.SPEECH_LEVEL_DB
-    running.compressor.smoothed_db[:] = kernel.SPEECH_LEVEL_DB
+    # The bias depends only on the ratio of the two, so both are sped up to settle within the second of noise.
+    quicker = max(1, min(0.01 / min(attack, release), 1 / max(attack, release)))
+    no_calls = machine.rules._replace(offsets=np.zeros(0))
+    no_path = machine.path._replace(taps=np.zeros((0, 0)))
+    block, running = pack(machine._replace(before=no_calls, rules=no_calls, after=no_calls, path=no_path))
+    running.layout.ears = running.layout.microphones = 1
+    running.panel.full_scale_db, running.panel.reference_db = SPEECH_LEVEL_DB, 0
+    running.compressor.smoothing.attack, running.compressor.smoothing.release = attack * quicker, release * quicker
+    running.compressor.smoothed_db[:] = SPEECH_LEVEL_DB
+    noise = speech_shaped_noise(1000 * machine.clock.step_samples, machine.clock.sample_rate).astype(np.float32)
     readings = []
-    for piece in speech_shaped_noise(1000 * machine.step_samples, sample_rate).astype(np.float32).reshape(100, -1, 1):
-        kernel.process_array(block.ctypes.data, piece, piece)
+    for piece in noise.reshape(100, -1, 1):
+        process_array(block.ctypes.data, piece, piece)
         readings.append(np.median(running.compressor.smoothed_db[0]))
-    return round(float(np.mean(readings[25:])) - kernel.SPEECH_LEVEL_DB, 2)
+    return round(float(np.mean(readings[25:])) - SPEECH_LEVEL_DB, 2)

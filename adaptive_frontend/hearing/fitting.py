@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ..model.audiogram import Audiogram
-from ..processing.processor import DEFAULT_MAX_OUTPUT_DB, Processor
+from ..processing.processor import Processor
 from ..processing.rules import GainRule
+from ..processing.settings import DEFAULT_MAX_OUTPUT_DB
 from .aid import HearingAid
 
 

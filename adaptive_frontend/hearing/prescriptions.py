@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels.processor import SPEECH_LEVEL_DB
+from ..kernels.chain.levels import SPEECH_LEVEL_DB
 from ..model.audiogram import Audiogram, checked_axis, checked_numbers, on_log_frequency
 
 # ISO 226:2003, the threshold of hearing in a free field in dB SPL, at third octaves from 50 Hz to 12.5 kHz.

@@ -11,11 +11,11 @@ import numba
 from numba.core import event
 
 from .. import checks
+from .numba_internals import WITHOUT_RUNTIME
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Without numba's runtime (_nrt) a kernel cannot allocate, and passing arrays costs no reference counting.
-OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+OPTIONS = {"nogil": True, "error_model": "numpy", **WITHOUT_RUNTIME}
 _FILES = [*sorted(Path(__file__).parent.rglob("*.py")), Path(checks.__file__)]
 _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
 

@@ -1,181 +1,353 @@
-"""Audio in, audio out, with the user's gain rule."""
+"""Audio in, audio out, with the user's gain rules and stages."""
 
-import ctypes
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from ..checks import checked_rate, number, whole_number
 from ..io.samples import checked_block
-from ..kernels import processor as kernel
-from ..kernels.packing import pack
-from ..model.settings import SPARSEST, STREAM_REFERENCE_DB, Settings
-from .machine import design_machine, level_lag_samples, with_rules
-from .rules import as_rules
+from ..kernels.chain.machine import Machine, process_array
+from ..kernels.chain.panel import CONTROLS, Control
+from ..kernels.packing import offset_in, pack, views
+from ..model.settings import Settings
+from .design import controls_of, design_machine, level_lag_samples, parameters_of
+from .linking import Link, link_functions
+from .loop_guard import MAX_TURNS
+from .parameters import ParameterValues
+from .rules import GainRule
+from .settings import (
+    DEFAULT_MAX_OUTPUT_DB,
+    PLAYBACK_FULL_SCALE_DB,
+    ChainSettings,
+    checked_bank,
+    checked_ceiling,
+    checked_path,
+)
+from .stages import Stage
 
-DEFAULTS = {"bands": 32, "min_bandwidth": 400.0}
-DEFAULT_MAX_OUTPUT_DB = 110.0
-MAX_PROCESSOR_BANDS = 256
+FUNCTION_FAILED = (
+    "a gain rule or stage raised an exception: an index out of range, say, a result of the wrong length, or a loop "
+    f"that went round more than {MAX_TURNS:,} times. Run it with compiled=False, or with --python-rule, to see where"
+)
+STRETCH_SAMPLES = 1 << 16  # a long block goes to the kernel in stretches, between which Ctrl-C and failures are seen
 
 
-def _checked_settings(keywords: dict[str, Any]) -> Settings:
-    settings = Settings.of(DEFAULTS | keywords)
-    if "hop" in keywords:
-        raise ValueError("hop does not apply to a processor, whose rule is called every millisecond")
-    if settings.beta == SPARSEST or settings.shape != "gabor":
-        raise ValueError('a processor takes neither beta="sparsest" nor shape="gammatone"')
-    if not isinstance(settings.reference_db, float | None):
-        raise ValueError("reference_db must be one level in dB SPL: a processor cannot look ahead to measure it")
-    whole_number("bands", settings.bands, 1, MAX_PROCESSOR_BANDS)
-    return settings.referred_to(STREAM_REFERENCE_DB) if settings.reference_db is None else settings
+@dataclass(slots=True)
+class _Input:
+    """What the blocks so far were like."""
+
+    ears: int | None  # None until it is declared or samples have come
+    sample_count: int = 0
+    flat: bool = True  # whether one ear's output is shaped (samples,), and not (samples, 1)
 
 
 class Processor:
     """Measures band levels, asks `gain_rule` for gains every millisecond, and applies them.
 
-    `gain_rule` is a function (see `GainRule`), a list of them whose gains add, or None for unity gain.
-    `delay` is the whole algorithmic delay in seconds. No output sample exceeds `max_output_db` dB SPL, peak.
-    With `linked`, both ears get the levels, β and limiting of the louder. Output is in the input's units,
-    unless `output_full_scale_db` gives the dB SPL of an output with RMS 1. `settings` are `Settings`' keywords.
+    `gain_rule` is a function (see `GainRule`), a list of them whose gains add, or None for unity gain. `before` and
+    `after` are stages on the waveform (see `Stage`), or lists of them. With `microphones=2`, the input has a front
+    and a rear microphone for each ear, which the first `before` stage combines. `channels` is the number of ears.
+
+    `delay` is the whole algorithmic delay in seconds. No output sample exceeds `max_output_db` dB SPL, peak. With
+    `linked`, both ears get the levels, β and limiting of the louder. Output is in the input's units, unless
+    `output_full_scale_db` gives the dB SPL of an output with RMS 1. `feedback_path` is an impulse response through
+    which each ear's output reaches its microphones again. `settings` are `Settings`' keywords.
+
+
+    Each of `controls` that can be set is also a property, such as `bypass`, `mute` and `output_gain_db`.
     """
+
+    bypass: bool  # declared for type checkers; `_as_property` makes it
 
     def __init__(
         self,
         sample_rate: float,
         gain_rule: Any = None,
         *,
+        before: Any = None,
+        after: Any = None,
+        microphones: int = 1,
         delay: float = 0.004,
         max_output_db: float = DEFAULT_MAX_OUTPUT_DB,
         linked: bool = False,
         channels: int | None = None,
         output_full_scale_db: float | None = None,
+        feedback_path: Any = None,
         **settings: Any,
     ) -> None:
-        self._sample_rate, self._settings = checked_rate(sample_rate), _checked_settings(settings)
-        self._delay_samples = int(number("delay", delay, 0.002, 0.010, "seconds") * self._sample_rate + 1e-6)
-        self._declared_channels = None if channels is None else whole_number("channels", channels, 1, 2)
-        max_output_db = number("max_output_db", max_output_db, 40, 140, "dB SPL")
+        sample_rate, bank = checked_rate(sample_rate), checked_bank(settings)
+        microphones = whole_number("microphones", microphones, 1, 2)
         if output_full_scale_db is None:
-            output_full_scale_db = self._settings.full_scale_db
-        output_full_scale_db = number("output_full_scale_db", output_full_scale_db, -200, 200, "dB SPL")
-
-        self.rules = as_rules(gain_rule)
+            output_full_scale_db = bank.full_scale_db
+        self._declared_ears = None if channels is None else whole_number("channels", channels, 1, 2)
+        self._chain = chain = ChainSettings(
+            sample_rate=sample_rate,
+            bank=bank,
+            delay_samples=int(number("delay", delay, 0.002, 0.010, "seconds") * sample_rate + 1e-6),
+            max_output_db=checked_ceiling(max_output_db),
+            output_full_scale_db=number("output_full_scale_db", output_full_scale_db, -200, 200, "dB SPL"),
+            linked=bool(linked),
+            microphones=microphones,
+            rules=GainRule.chain(gain_rule),
+            before=Stage.chain(before),
+            after=Stage.chain(after),
+            feedback_path=checked_path(feedback_path, microphones, sample_rate),
+        )
+        self._block, self._machine = pack(design_machine(chain))
+        self._address = self._block.ctypes.data
+        self._machine.layout.ears = self._declared_ears or 0
         self._errors: list[BaseException] = []
-        self._callbacks = [rule.callback(self._errors) for rule in self.rules]
-        addresses = [ctypes.cast(callback, ctypes.c_void_p).value or 0 for callback in self._callbacks]
-        machine = design_machine(self._settings.referred_to(None), self._sample_rate, self._delay_samples)
-        machine = self._fitted(with_rules(machine, addresses, [rule.state_rows for rule in self.rules]))
+        self._links = link_functions(chain, self._block, self._machine, self._errors)
+        self._list_controls()
+        # What `reset` goes back to. Whoever changes a table of the running machine changes it here too.
+        self._block_at_rest = self._block.copy()
+        self._machine_at_rest = views(Machine, self._block_at_rest)
+        self._input, self._in_use = _Input(self._declared_ears), threading.Lock()
 
-        #: The packed `Machine` that the kernel runs, and views of its fields: what live audio and plugins take.
-        self.block, self.machine = pack(machine._replace(linked=bool(linked), max_output_db=max_output_db))
-        panel = self.machine.panel
-        panel[kernel.CHANNELS] = self._declared_channels or 0
-        panel[kernel.FULL_SCALE_DB] = self._settings.full_scale_db
-        panel[kernel.OUTPUT_FULL_SCALE_DB] = output_full_scale_db
-        panel[kernel.REFERENCE_DB] = self._settings.reference_db
-        panel[kernel.BETA : kernel.BETA + 2] = machine.rule.betas[machine.cursor[kernel.BETA_INDEX]]
-        self._silent, self._address = self.block.copy(), self.block.ctypes.data
-        self._row_shape: tuple[int, ...] = ()  # that of the caller's blocks
-        self._channels, self._sample_count = self._declared_channels, 0
+    def _list_controls(self) -> None:
+        own, parameters = controls_of(self._chain, self._machine.bands), parameters_of(self._chain)
+        self._controls = {control.name: control for control in own + parameters}
+        self._offsets = {control.name: offset_in(self._block, self._machine.panel, control.name) for control in own}
+        for i, control in enumerate(parameters):
+            self._offsets[control.name] = offset_in(self._block, self._machine.dials.settings[i:])
 
     def __reduce__(self) -> Any:
         raise TypeError("a processor holds addresses of memory and code, so it cannot be copied; build another")
 
-    def _fitted(self, machine: kernel.Machine) -> kernel.Machine:
-        return machine
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Refuse what would otherwise be stored and then have no effect."""
+        ours = type(self).__module__.startswith("adaptive_frontend.")  # a user's subclass may keep what it likes
+        if ours and not name.startswith("_") and not getattr(getattr(type(self), name, None), "fset", None):
+            raise AttributeError(
+                f"{name} cannot be set on a running {type(self).__name__}: build another, or set one of its "
+                f"controls ({', '.join(self._settable)}) with set(name, value)"
+            )
+        super().__setattr__(name, value)
 
-    def _admit(self, channels: int) -> None:
-        if channels > 2:
-            raise ValueError(f"block has {channels} channels; a processor takes one or two")
+    # Sound
 
     def process(self, block: Any) -> np.ndarray:
-        """Take `(samples,)` or `(samples, ears)`, and return as much audio, as float32, `delay_samples` late."""
-        checked = checked_block(block, self._channels, self._sample_rate, self._sample_count, any_finite=True)
-        if self._channels is None and len(checked):
-            self._admit(checked.shape[1])
-            self.machine.panel[kernel.CHANNELS] = self._channels = checked.shape[1]
-        out, self._row_shape = np.empty_like(checked), checked.shape[1 : np.ndim(block)]
-        kernel.process_array(self._address, checked, out)
-        self._sample_count += len(out)
-        if self.rules and self.machine.panel[kernel.RULE_ERRORS]:
-            self.machine.panel[kernel.RULE_ERRORS] = 0
-            raise self._errors.pop() if self._errors else ValueError(RULE_FAILED)
-        return out if self._row_shape else out[:, 0]
+        """Take `(samples,)` or `(samples, channels)`, and return as much audio, as float32, `delay_samples` late.
+
+        The channels are left and right; with two microphones, front and rear of the left ear and then of the right.
+        """
+        with self._in_use:
+            taken, microphones = self._input, self._chain.microphones
+            inputs = taken.ears and taken.ears * microphones
+            checked = checked_block(block, inputs, self._chain.sample_rate, taken.sample_count, any_finite=True)
+            if taken.ears is None and len(checked):
+                self._machine.layout.ears = taken.ears = self._ears_for(checked.shape[1])
+            out = np.empty((len(checked), max(checked.shape[1] // microphones, 1)), np.float32)
+            taken.flat = out.shape[1] == 1 and (microphones > 1 or np.ndim(block) == 1)
+            taken.sample_count += len(out)
+            if len(out) <= STRETCH_SAMPLES:
+                self._run(checked, out)
+            else:
+                for start in range(0, len(out), STRETCH_SAMPLES):
+                    self._run(checked[start : start + STRETCH_SAMPLES], out[start : start + STRETCH_SAMPLES])
+            return out[:, 0] if taken.flat else out
+
+    def _run(self, block: np.ndarray, out: np.ndarray) -> None:
+        if len(block) and process_array(self._address, block, out):
+            raise self._errors.pop() if self._errors else ValueError(FUNCTION_FAILED)
+
+    def _ears_for(self, channels: int) -> int:
+        ears, odd = divmod(channels, self._chain.microphones)
+        if odd or ears > 2:
+            takes = "one or two" if self._chain.microphones == 1 else "two or four with microphones=2"
+            raise ValueError(f"block has {channels} channel(s); a processor takes {takes}")
+        if ears == 1 and self.ears_differ:
+            raise ValueError('the ears differ: pass ear="left" or ear="right" for one channel, or give two channels')
+        return ears
 
     def flush(self) -> np.ndarray:
-        """The last `delay_samples` of the output, which silence pushes out, shaped like the last block."""
-        return self.process(np.zeros((self._delay_samples, *((2,) if self._channels == 2 else self._row_shape))))
+        """The last `delay_samples` of the output, which silence pushes out, shaped like the last output."""
+        ears, flat = self._input.ears, self._input.flat
+        if ears is None:  # nothing has come, and the first block may still have any number of channels
+            return np.zeros(self.delay_samples, np.float32)
+        out = self.process(np.zeros((self.delay_samples, ears * self._chain.microphones)))
+        self._input.flat = flat and ears == 1
+        return out.reshape(-1) if self._input.flat else out.reshape(-1, ears)
+
+    def process_blocks(self, blocks: Iterable[Any]) -> Iterator[np.ndarray]:
+        """A recording from a fresh start, block by block, with the delay taken out."""
+        self.reset()
+        early = self.delay_samples
+        for block in blocks:
+            out = self.process(block)
+            yield out[early:]
+            early = max(early - len(out), 0)
+        if self._input.sample_count:
+            yield self.flush()[early:]
 
     def process_whole(self, samples: Any) -> np.ndarray:
         """A recording from a fresh start, with the delay taken out, so that the output lines up with it."""
-        self.reset()
-        return np.concatenate([self.process(samples), self.flush()])[self._delay_samples :]
+        return np.concatenate(list(self.process_blocks([samples])))
+
+    def for_playback(self, output: Any, full_scale_db: float = PLAYBACK_FULL_SCALE_DB) -> np.ndarray:
+        """This processor's `output`, scaled as the command `aid` scales a file: RMS 1 is `full_scale_db` dB SPL."""
+        full_scale_db = number("full_scale_db", full_scale_db, 40, 200, "dB SPL")
+        gain = 10 ** ((self.get("output_full_scale_db") - full_scale_db) / 20)
+        scaled = (np.asarray(output) * gain).astype(np.float32)
+        if np.abs(scaled).max(initial=0) > 1:
+            raise ValueError(
+                f"output has peaks above {full_scale_db:g} dB SPL, which would clip; "
+                f"pass full_scale_db={self.max_output_db:g}, or lower max_output_db"
+            )
+        return scaled
 
     def reset(self) -> None:
-        """Forget all input, and the rules' state. `bypass` stays as it is."""
-        bypass = self.bypass
-        self.block[:] = self._silent
-        self.bypass = bypass
-        self._channels, self._sample_count = self._declared_channels, 0
+        """Forget all input, and the state of rules and stages. Controls and parameters stay as they are."""
+        with self._in_use:
+            kept = {name: self.get(name) for name in self._settable}
+            self._block[:] = self._block_at_rest
+            for name, value in kept.items():
+                self._cell(name)[0] = value
+            self._input = _Input(self._declared_ears)
+
+    def fade_in(self) -> None:
+        """Go silent now, and come back over a second, as after `mute`."""
+        self._machine.fader.fade.position = 0.0
+
+    # Controls
+
+    @property
+    def controls(self) -> Mapping[str, Control]:
+        """Every control, meter and parameter by name, with its unit, default and range."""
+        return MappingProxyType(self._controls)
+
+    @property
+    def parameters(self) -> ParameterValues:
+        """Those that the rules and stages declared: `processor.parameters["depth_db"] = 12`."""
+        return ParameterValues([each.name for each in parameters_of(self._chain)], self.get, self.set)
+
+    def get(self, name: str) -> float:
+        if name not in self._controls:
+            raise ValueError(f"{name} is not a control, meter or parameter; choose from {', '.join(self._controls)}")
+        return float(self._cell(name)[0])
+
+    def set(self, name: str, value: float) -> None:
+        """Set a control or parameter, from any thread. It glides there, so there is no click."""
+        if name not in self._settable:
+            raise ValueError(f"{name} is not a control or parameter; choose from {', '.join(self._settable)}")
+        control = self._controls[name]
+        if control.toggle and isinstance(value, bool | np.bool_):
+            value = float(value)
+        self._cell(name)[0] = number(name, value, control.least, control.most, control.unit)
+
+    @property
+    def _settable(self) -> list[str]:
+        return [name for name, control in self._controls.items() if not control.meter]
+
+    def _cell(self, name: str) -> np.ndarray:
+        return self._block[self._offsets[name] :][:8].view(np.float64)
+
+    # What it is, and what it is doing
 
     @property
     def sample_rate(self) -> float:
-        return self._sample_rate
+        return self._chain.sample_rate
 
     @property
     def settings(self) -> Settings:
-        return self._settings
+        return self._chain.bank
 
     @property
     def delay_samples(self) -> int:
-        return self._delay_samples
+        return self._chain.delay_samples
+
+    @property
+    def step_samples(self) -> int:
+        """How many samples pass from one choice of gains to the next."""
+        return int(self._machine.clock.step_samples)
 
     @property
     def max_output_db(self) -> float:
-        return self.machine.max_output_db
+        return self._chain.max_output_db
+
+    @property
+    def microphones(self) -> int:
+        return self._chain.microphones
+
+    @property
+    def ears_differ(self) -> bool:
+        """Whether the ears are fitted differently, so that one channel cannot stand for both."""
+        return False
 
     @property
     def frequencies(self) -> np.ndarray:
         """Band centres, in Hz."""
-        return self.machine.centres.copy()
+        return self._machine.bands.centres_hz.copy()
 
     @property
     def level_lag(self) -> np.ndarray:
         """How old each band's level is when a rule sees it, in seconds."""
-        return level_lag_samples(self.machine) / self._sample_rate
-
-    @property
-    def bypass(self) -> bool:
-        """If set, gains glide to 0 dB. The delay and the limiter stay."""
-        return bool(self.machine.panel[kernel.BYPASS])
-
-    @bypass.setter
-    def bypass(self, bypass: bool) -> None:
-        self.machine.panel[kernel.BYPASS] = bool(bypass)
+        return level_lag_samples(self._machine.bands) / self.sample_rate
 
     @property
     def beta(self) -> Any:
         """The latest β; like the next two, with a first axis of ears if there are two."""
-        return self._by_ear(self.machine.panel[kernel.BETA : kernel.BETA + 2])
+        return self._by_ear(self._machine.bands.rule.betas[self._machine.levels.table])
 
     @property
     def levels_db(self) -> np.ndarray:
-        return self._by_ear(self.machine.levels_db)
+        return self._by_ear(self._machine.levels.bands_db)
 
     @property
     def gains_db(self) -> np.ndarray:
-        return self._by_ear(self.machine.gains_db)
+        return self._by_ear(self._machine.gains_db)
+
+    def _by_ear(self, values: np.ndarray) -> Any:
+        return values.copy() if self._input.ears == 2 else values[0].copy()
 
     @property
     def bad_gains(self) -> int:
-        """How many times a rule gave NaN, which silences that band for the step."""
-        return int(self.machine.panel[kernel.BAD_GAINS])
+        """How many times a rule gave NaN or +inf, which silences that band for the step."""
+        return int(self._machine.faults.bad_gains)
 
-    def _by_ear(self, values: np.ndarray) -> Any:
-        return values.copy() if self._channels == 2 else values[0].copy()
+    @property
+    def bad_samples(self) -> int:
+        """How many samples from a stage or a live input were NaN or infinite, and became silence."""
+        return int(self._machine.faults.bad_samples)
+
+    # For the live callback and the plugins, which run the kernel themselves
+
+    @property
+    def block(self) -> np.ndarray:
+        """The packed `Machine`."""
+        return self._block
+
+    @property
+    def machine(self) -> Machine:
+        """Views of its fields."""
+        return self._machine
+
+    @property
+    def links(self) -> tuple[Link, ...]:
+        """The stages and rules, each with the place of its address in `block`."""
+        return self._links
+
+    @property
+    def offsets(self) -> Mapping[str, int]:
+        """Where in `block` each of `controls` lies, as a double."""
+        return MappingProxyType(self._offsets)
 
 
-RULE_FAILED = (
-    "gain_rule raised an exception: an index out of range, say, or a wrong number of gains. "
-    "Run it as GainRule(function, compiled=False), or with --python-rule, to see where"
-)
+def _as_property(control: Control) -> property:
+    def read(processor: Processor) -> float:
+        value = processor.get(control.name)
+        return value > 0 if control.toggle else value
+
+    def write(processor: Processor, value: float) -> None:
+        processor.set(control.name, bool(value) if control.toggle else value)
+
+    return property(read, write, doc=f"{control.label} ({control.unit or 'on or off'}). It may be set while it runs.")
+
+
+for _control in CONTROLS:
+    if not _control.meter:
+        setattr(Processor, _control.name, _as_property(_control))

@@ -9,8 +9,9 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from adaptive_frontend import Processor
 from adaptive_frontend.kernels.processor import PANEL
+
+from adaptive_frontend import Processor
 
 from .controls import HOST_CONTROLS, controls
 from .native import kernel_entry, object_code

@@ -7,9 +7,8 @@ from functools import cache
 from typing import Any
 
 import numba
-from llvmlite import binding
-
 from adaptive_frontend.kernels.processor import process
+from llvmlite import binding
 
 BASELINE_CPU = {"x86_64": "x86-64-v3", "aarch64": "generic"}  # AVX2 and FMA; NEON
 

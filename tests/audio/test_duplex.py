@@ -6,12 +6,11 @@ import time
 
 import numpy as np
 import pytest
-from adaptive_frontend_apps.audio.duplex import linked
+from adaptive_frontend_apps.audio.exchange import exchange, linked
 from adaptive_frontend_apps.audio.portaudio import compiled_callback
-from adaptive_frontend_apps.audio.sources import new_ring
+from adaptive_frontend_apps.audio.ring import new_ring
 
 import adaptive_frontend as af
-from adaptive_frontend.kernels import duplex, processor
 
 from ..conftest import COMMAND, run, speech_at, tone
 
@@ -22,12 +21,13 @@ def new_aid(audiogram="N3", **settings):
 
 def through_callback(aid, sound, feedback=0.0):
     """With `feedback`, the output reaches the microphone again 10 ms later."""
-    block, link = linked(aid, new_ring(1000))
-    out, times, call = np.zeros(len(sound) + 480, np.float32), np.zeros(3), compiled_callback(duplex.exchange).ctypes
+    aid.fade_in()
+    block, _ = linked(aid, new_ring(1000))
+    out, times, call = np.zeros(len(sound) + 480, np.float32), np.zeros(3), compiled_callback(exchange).ctypes
     for start in range(0, len(sound) - 95, 96):
         heard = (sound[start : start + 96] + feedback * out[start : start + 96]).astype(np.float32)
         assert call(heard.ctypes.data, out[start + 480 :].ctypes.data, 96, times.ctypes.data, 0, block.ctypes.data) == 0
-    return out[480:], link.status
+    return out[480:], aid
 
 
 def test_it_fades_in_and_then_equals_the_offline_aid():
@@ -43,14 +43,14 @@ def test_a_nan_becomes_silence_is_counted_and_passes():
     expected = through_callback(new_aid(), speech)[0]
     speech[60000:60010] = [np.nan, np.inf] * 5
     np.testing.assert_array_equal(through_callback(aid, speech)[0], expected)
-    assert aid.machine.panel[processor.BAD_SAMPLES] == 10
+    assert aid.bad_samples == 10
 
 
 @pytest.mark.parametrize("prescription", ["camfit", "nal-r"])
 @pytest.mark.parametrize("feedback", [1.0, 3.0, 30.0])
 def test_howl_mutes_it(feedback, prescription):
-    out, status = through_callback(new_aid(prescription=prescription), np.tile(speech_at(48000), 2) / 3, feedback)
-    assert status[duplex.HOWLED]
+    out, aid = through_callback(new_aid(prescription=prescription), np.tile(speech_at(48000), 2) / 3, feedback)
+    assert aid.mute
     assert not out[-48000:].any()
 
 
@@ -63,7 +63,7 @@ def test_speech_and_noise_do_not(shared, name, level_db):
 
     samples, rate = af.read_audio(shared / f"audio/{name}.flac")
     sound = resample_poly(samples[: 8 * rate], 48000, rate)
-    assert not through_callback(new_aid("N4"), sound / sound.std() * 10 ** ((level_db - 94) / 20))[1][duplex.HOWLED]
+    assert not through_callback(new_aid("N4"), sound / sound.std() * 10 ** ((level_db - 94) / 20))[1].mute
 
 
 def test_no_headphones_means_no_sound(server):

@@ -5,12 +5,11 @@ import time
 
 import numba
 import numpy as np
-from adaptive_frontend_apps.audio.duplex import linked
+from adaptive_frontend_apps.audio.exchange import exchange, linked
 from adaptive_frontend_apps.audio.portaudio import compiled_callback
-from adaptive_frontend_apps.audio.sources import new_ring
+from adaptive_frontend_apps.audio.ring import new_ring
 
 import adaptive_frontend as af
-from adaptive_frontend.kernels import duplex
 
 from ..conftest import ROOT
 from .measure import against_yardstick, clock_gettime, each_block, heading, recording, report
@@ -22,7 +21,7 @@ N3 = af.Audiogram.standard("N3")
 def callback_times(aid):
     """The time of each block, with the callback driven from compiled code as a device drives it."""
     block, _ = linked(aid, new_ring(RATE))
-    call, samples, out = compiled_callback(duplex.exchange).ctypes, recording(RATE), np.empty(BLOCK, np.float32)
+    call, samples, out = compiled_callback(exchange).ctypes, recording(RATE), np.empty(BLOCK, np.float32)
     stamps, times, monotonic = np.zeros((len(samples) // BLOCK + 1, 2), np.int64), np.zeros(3), time.CLOCK_MONOTONIC
 
     @numba.njit

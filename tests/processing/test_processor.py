@@ -96,7 +96,7 @@ def test_nothing_gets_a_sample_past_the_ceiling(gain_db, delay, max_output_db):
     steps = np.repeat([0, 1, -1, 0, 1e6, 0, -3e38, 3e38, 0], 700)
     out = processor.process(np.concatenate([steps, rng.normal(size=3000) * 10 ** rng.uniform(-3, 30, 3000)]))
     assert np.abs(out.astype(float)).max() <= 10 ** ((max_output_db - 94) / 20)
-    assert bool(processor.bad_gains) == (gain_db is np.nan)
+    assert bool(processor.bad_gains) == (gain_db is np.nan or gain_db == np.inf)
 
 
 def test_the_limiter_turns_down_instead_of_clipping_and_recovers():

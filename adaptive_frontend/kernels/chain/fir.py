@@ -1,0 +1,73 @@
+"""Band gains as one linear-phase FIR filter, cross-faded from each step to the next."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..jit import helper
+from ..packing import Float32x1, Float32x2, Float32x3
+from ..vectors import WIDTH, fma, load, splat, splat_at, store
+from .clock import Clock, Piece
+from .history import History, column
+from .panel import Faults
+
+MAX_GAIN_DB, MIN_GAIN_DB = 120.0, -240.0
+LOG_AMPLITUDE_PER_DB = math.log(10) / 20
+
+
+class Fir(NamedTuple):
+    """The filter is symmetric, so only its lags from 0 to `half` are kept, and lag 0 is halved."""
+
+    half: int  # its delay, in samples
+    basis: Float32x2  # (bands + 2, lags): a filter for all below the bank, one for each band, and one for all above
+    ramp: Float32x1  # the new taps' share at each sample of a step
+    taps: Float32x3  # (ears, 2, lags): those of even and of odd steps
+    amplitudes: Float32x1  # scratch, (bands + 2,)
+
+
+@helper
+def _parity(clock: Clock) -> int:
+    return clock.now // clock.step_samples % 2
+
+
+@helper
+def set_gains(fir: Fir, clock: Clock, ear: int, gains_db: np.ndarray, wet: float, faults: Faults) -> None:
+    """Design this step's taps. `wet` scales the gains in dB, from 0 in bypass to 1."""
+    amplitudes, bands = fir.amplitudes, len(gains_db)
+    for band in range(bands):
+        gain_db = gains_db[band]
+        if not gain_db < np.inf:  # NaN or +inf, as from a division by zero
+            faults.bad_gains += 1
+            gain_db = MIN_GAIN_DB
+        gain_db = min(max(gain_db, MIN_GAIN_DB), MAX_GAIN_DB) * wet
+        amplitudes[band + 1] = math.exp(np.float32(gain_db * LOG_AMPLITUDE_PER_DB))
+    # What the bank cannot measure is never amplified.
+    amplitudes[0], amplitudes[bands + 1] = min(amplitudes[1], 1), min(amplitudes[bands], 1)
+    _combine(fir.basis, amplitudes, fir.taps[ear][_parity(clock)])
+
+
+@helper
+def _combine(basis: np.ndarray, amplitudes: np.ndarray, taps: np.ndarray) -> None:
+    """The basis sums to a pure delay, so only differences from one gain are summed, and equal gains are exact."""
+    common = amplitudes[len(amplitudes) - 1]
+    for lag in range(0, basis.shape[1], WIDTH):
+        total = splat(0)
+        for band in range(len(amplitudes) - 1):
+            total = fma(splat(amplitudes[band] - common), load(basis, band * basis.shape[1] + lag), total)
+        store(taps, lag, total)
+    taps[0] += common / 2
+
+
+@helper
+def filter_piece(fir: Fir, clock: Clock, history: History, ear: int, piece: Piece, out: np.ndarray) -> None:
+    """Filter the newest piece of `history` into `out`, which it overruns by less than a vector."""
+    old, new = fir.taps[ear][1 - _parity(clock)], fir.taps[ear][_parity(clock)]
+    samples, centre = history.samples[ear], column(history, piece.start) - fir.half
+    for i in range(0, piece.length, WIDTH):
+        before = after = splat(0)
+        for lag in range(fir.half + 1):
+            pair = load(samples, centre + i - lag) + load(samples, centre + i + lag)
+            before = fma(splat_at(old, lag), pair, before)
+            after = fma(splat_at(new, lag), pair, after)
+        store(out, i, fma(load(fir.ramp, piece.phase + i), after - before, before))

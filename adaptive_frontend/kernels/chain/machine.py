@@ -1,0 +1,152 @@
+"""The stages in their order. Python, the live callback and the plugins all run `process` on one packed `Machine`.
+
+microphones → `before` stages → band levels → compressor and gain rules → filter → `after` stages
+            → output gain → limiter → loudspeaker, and back along the feedback path
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numba import types
+
+from ..jit import helper, kernel, view
+from ..packing import Float32x3, Float64x2, Int64x1, float32s_at, int64s_at, unpacker
+from .calls import Calls, Dials
+from .clock import Clock, Glide, Piece, approach
+from .compressor import Compressor, compress
+from .fader import Fader, amplify, set_fader
+from .feedback_path import FeedbackPath, leak
+from .fir import LOG_AMPLITUDE_PER_DB, Fir, filter_piece, set_gains
+from .history import History, remember
+from .levels import Bands, Levels, end_frame, frame_end, measure
+from .limiter import Limiter, ceiling_amplitude, limit
+from .panel import Faults, Panel
+from .rules import apply_rules
+from .samples import admit
+from .stages import apply_stages
+
+SAMPLE_BYTES = 4
+
+
+@dataclass
+class Layout:
+    microphones: int  # for each ear
+    linked: int  # 1 if both ears follow the louder
+    ears: int  # in use; there is always room for two
+
+
+class Machine(NamedTuple):
+    panel: Panel
+    dials: Dials
+    layout: Layout
+    clock: Clock
+    faults: Faults
+    wet: Glide  # 0 in bypass, and otherwise 1
+
+    path: FeedbackPath
+    before: Calls
+    history: History  # of the sound that is measured and filtered
+    bands: Bands
+    levels: Levels
+    compressor: Compressor
+    rules: Calls
+    fir: Fir
+    after: Calls
+    fader: Fader
+    limiter: Limiter
+
+    gains_db: Float64x2  # (ears, bands)
+    sound: Float32x3  # (microphones, ears, samples): the piece that is passing. `before` combines it into sound[0].
+    ports: Int64x1  # scratch: the addresses of interleaved channels
+
+
+unpack = unpacker(Machine)
+
+
+@kernel
+def process(address: int, inputs: int, in_stride: int, outputs: int, out_stride: int, length: int) -> None:
+    """Run the machine at `address` on `length` float32 samples. An output may be an input.
+
+    `inputs` and `outputs` are C arrays of pointers to channels: each ear's microphones in turn, and each ear.
+    The strides are in samples.
+    """
+    m = unpack(address)
+    panel, clock, faults = m.panel, m.clock, m.faults
+    ears, microphones, linked = m.layout.ears, m.layout.microphones, m.layout.linked
+    sources, targets = int64s_at(inputs, (ears * microphones,)), int64s_at(outputs, (ears,))
+    ceiling, has_path = ceiling_amplitude(m.limiter, panel.output_full_scale_db), m.path.taps.size > 0
+    done = 0
+    while done < length:
+        phase = clock.now % clock.step_samples
+        count = min(length - done, clock.step_samples - phase, frame_end(m.levels) - clock.now, m.path.lag)
+        piece = Piece(clock.now, phase, count)
+
+        if phase == 0:  # choose the gains for this step, from the sound so far
+            approach(m.wet, 0.0 if panel.bypass > 0 else 1.0, clock.now)
+            set_fader(m.fader, panel, clock)
+            measure(m.bands, m.levels, m.history, panel, clock.now, ears, linked)
+            for ear in range(ears):
+                gains_db, speech_offsets_db = m.gains_db[ear], m.bands.speech_offsets_db[m.levels.table[ear]]
+                compress(m.compressor, ear, m.levels.bands_db[ear], speech_offsets_db, gains_db)
+                apply_rules(m.rules, m.dials, m.bands, m.levels, clock, ear, gains_db, faults)
+                set_gains(m.fir, clock, ear, gains_db, m.wet.after, faults)
+
+        for ear in range(ears):
+            for microphone in range(microphones):
+                first = sources[ear * microphones + microphone] + SAMPLE_BYTES * done * in_stride
+                heard = m.sound[microphone][ear][:count]
+                admit(float32s_at(first, (count * in_stride,)), in_stride, heard, faults)
+                if has_path:
+                    leak(m.path, ear, microphone, piece, _input_per_output(panel), heard)
+            apply_stages(m.before, m.dials, clock, m.wet, panel.full_scale_db, ear, piece, m.sound, faults)
+
+        sound = m.sound[0]
+        remember(m.history, sound, ears, piece)
+        for ear in range(ears):
+            filter_piece(m.fir, clock, m.history, ear, piece, sound[ear])
+            apply_stages(m.after, m.dials, clock, m.wet, panel.full_scale_db, ear, piece, m.sound, faults)
+            amplify(m.fader, clock, piece, sound[ear])
+        limit(m.limiter, clock, ceiling, m.fader.attenuation, piece, sound, ears, linked)
+
+        if has_path:
+            remember(m.path.played, sound, ears, piece)
+        for ear in range(ears):
+            out = float32s_at(targets[ear] + SAMPLE_BYTES * done * out_stride, (count * out_stride,))
+            for i in range(count):
+                out[np.uint64(i * out_stride)] = sound[ear, i]
+
+        done += count
+        clock.now += count
+        if clock.now == frame_end(m.levels):
+            end_frame(m.bands.rule, m.levels, m.history, panel, ears, linked)
+    panel.faults = faults.bad_samples + faults.bad_gains + faults.failed_calls
+
+
+@helper
+def _input_per_output(panel: Panel) -> float:
+    """The input sample that stands for the same pressure as an output sample of 1."""
+    return math.exp((panel.output_full_scale_db - panel.full_scale_db) * LOG_AMPLITUDE_PER_DB)
+
+
+@view
+def process_interleaved(address: int, source: int, source_channels: int, target: int, length: int) -> None:
+    """`process` on interleaved channels. If the source has microphones for only one ear, they feed both."""
+    m = unpack(address)
+    ears, inputs, ports = m.layout.ears, m.layout.ears * m.layout.microphones, m.ports
+    for channel in range(inputs):
+        ports[channel] = source + SAMPLE_BYTES * (channel % source_channels)
+    for ear in range(ears):
+        ports[inputs + ear] = target + SAMPLE_BYTES * ear
+    first = types.int64(ports.ctypes.data)
+    process(address, first, source_channels, first + ports.itemsize * inputs, ears, length)
+
+
+@kernel
+def process_array(address: int, block: np.ndarray, out: np.ndarray) -> int:
+    """`process` on C-ordered `(samples, channels)` arrays. It returns how many calls of rules and stages failed."""
+    faults = unpack(address).faults
+    earlier = faults.failed_calls
+    process_interleaved(address, types.int64(block.ctypes.data), block.shape[1], types.int64(out.ctypes.data), len(block))
+    return faults.failed_calls - earlier

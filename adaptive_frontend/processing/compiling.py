@@ -1,0 +1,63 @@
+"""Compiles users' functions so that a mistake in them raises an exception, and cannot spoil memory or hang."""
+
+import re
+import types
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numba
+from numba.extending import is_jitted
+
+from .loop_guard import GuardedLoops
+
+_jit = numba.njit(error_model="numpy", boundscheck=True, pipeline_class=GuardedLoops)
+
+
+def compile_checked(function: Callable[..., Any], done: dict[Any, Any] | None = None) -> Any:
+    """`function` under numba, with its indices and loops checked.
+
+    The `@numba.njit` helpers that it calls were compiled without those checks, so it gets checked copies of them.
+    """
+    done = {} if done is None else done
+    plain = getattr(function, "py_func", function)
+    if plain in done:
+        return done[plain]
+    cells = tuple(types.CellType() for _ in plain.__closure__ or ())
+    copy = types.FunctionType(plain.__code__, dict(plain.__globals__), plain.__name__, plain.__defaults__, cells)
+    done[plain] = _jit(copy)  # before its helpers, which may call it back
+
+    names = set(_names_in(plain.__code__))
+    for name in names & plain.__globals__.keys():
+        copy.__globals__[name] = _checked_value(plain.__globals__[name], names, done)
+    for cell, original in zip(cells, plain.__closure__ or (), strict=True):
+        cell.cell_contents = _checked_value(original.cell_contents, names, done)
+    return done[plain]
+
+
+def _names_in(code: types.CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _names_in(constant)
+
+
+def _checked_value(value: Any, names: set[str], done: dict[Any, Any]) -> Any:
+    """`value`, with checked copies in place of the helpers that `names` can reach through it."""
+    if is_jitted(value):
+        return compile_checked(value, done)
+    if isinstance(value, types.ModuleType):
+        # A name is followed only once, since modules may hold each other.
+        reached = {name: _checked_value(vars(value)[name], names - {name}, done) for name in names & vars(value).keys()}
+        if any(checked is not vars(value)[name] for name, checked in reached.items()):
+            module = types.ModuleType(value.__name__)
+            vars(module).update(vars(value) | reached)
+            return module
+    return value
+
+
+def cause_of(error: Exception) -> tuple[str, str]:
+    """What numba's long report says went wrong, and where."""
+    lines = [line.strip() for line in re.sub(r"\x1b\[\d+m", "", str(error)).splitlines()]
+    what = [line for line in lines if line and not line.startswith(("Failed in", "During:"))]
+    where = next((line for line in lines if line.startswith("File ")), "")
+    return " ".join([*what[:1], *(line for line in what[1:3] if line.startswith(">>>"))]), where.rstrip(": ")
