@@ -33,5 +33,5 @@ def full_scale_for(audio: "AudioFile", level_db: float) -> float:
     for block in audio.blocks():
         meter.add(block)
     if not meter.energy:
-        raise ValueError(f"{audio.path} is silent, so --input-level-db cannot calibrate it")
+        raise ValueError(f"{audio.name} is silent, so --input-level-db cannot calibrate it")
     return level_db - meter.level_dbfs

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from ..analysis.calibration import full_scale_for
 from ..analysis.overview import Overview
 from ..analysis.recording import analyze_blocks
 from ..analysis.reference import measures_reference
 from ..analysis.result import Analysis
-from ..analysis.saving import write_parts, write_track_lines
-from ..io.atomic import atomic_write, refuse_overwriting
+from ..analysis.saving import write_parts, write_track_lines, writer_for
+from ..io.atomic import atomic_write
 from ..io.audio import AudioFile
 from ..io.figures import figure_format, save_figure
 from ..model.settings import Settings
@@ -23,6 +24,7 @@ class Summary:
     sample_rate: int
     channels: int
     duration: float = 0.0
+    full_scale_db: float = 0.0
     reference_db: tuple[float, ...] = ()
     lowest_beta: float = np.inf
     highest_beta: float = -np.inf
@@ -30,9 +32,18 @@ class Summary:
 
     def add(self, part: Analysis) -> None:
         self.duration, self.reference_db = part.duration, tuple(np.atleast_1d(part.reference_db).tolist())
-        self.last_part = part
+        self.full_scale_db, self.last_part = part.settings.full_scale_db, part
         self.lowest_beta = part.beta.min(initial=self.lowest_beta)
         self.highest_beta = part.beta.max(initial=self.highest_beta)
+
+
+def refuse_suffixes(target: Path, *, picture: Path | None, track_csv: Path | None) -> None:
+    """Raise now if `convert` could not write one of these."""
+    writer_for(target)
+    if picture:
+        figure_format(picture)
+    if track_csv and track_csv.suffix.lower() != ".csv":
+        raise ValueError(f"{track_csv} must end in .csv")
 
 
 def convert(
@@ -40,18 +51,16 @@ def convert(
     target: Path,
     settings: Settings,
     *,
+    input_level_db: float | None = None,
     picture: Path | None = None,
     track_csv: Path | None = None,
     on_progress: Callable[[float], None] = lambda share: None,
 ) -> Summary:
     """Analyse `audio` into `target`, and on request into a picture and a CSV of time, level and β."""
-    refuse_overwriting([audio.path], [path for path in (target, picture, track_csv) if path])
-    if picture:
-        figure_format(picture)
-    if track_csv and track_csv.suffix.lower() != ".csv":
-        raise ValueError(f"{track_csv} must end in .csv")
+    if input_level_db is not None:
+        settings = replace(settings, full_scale_db=full_scale_for(audio, input_level_db))
     summary, overview = Summary(audio.sample_rate, audio.channels), Overview() if picture else None
-    passes, done = 1 + measures_reference(settings), 0
+    passes, done = 2 if measures_reference(settings) else 1, 0
 
     def read() -> Iterator[np.ndarray]:
         nonlocal done

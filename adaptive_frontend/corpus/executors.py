@@ -1,4 +1,4 @@
-"""Where batches run: here, in worker processes, or on a dask cluster. All are `concurrent.futures` executors."""
+"""Where batches run on this machine: in this process, or in worker processes."""
 
 import multiprocessing
 import os
@@ -8,7 +8,17 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
+
+MAX_WINDOWS_WORKERS = 61  # ProcessPoolExecutor's limit there
+
+
+@dataclass(frozen=True)
+class Workers:
+    executor: Executor
+    count: int  # of batches that run at once
+    check: Callable[[], object] = lambda: None  # raises OSError if waiting for them is in vain
 
 
 class _Inline(Executor):
@@ -35,37 +45,19 @@ def _follow_parent() -> None:
 
 
 @contextmanager
-def local_executor(workers: int) -> Iterator[tuple[Executor, int]]:
-    """An executor on this machine, and how many batches it runs at once."""
-    if workers == 1:
-        yield _Inline(), 1
+def local_workers(count: int) -> Iterator[Workers]:
+    if count == 1:
+        yield Workers(_Inline(), count)
         return
+    if sys.platform == "win32":
+        count = min(count, MAX_WINDOWS_WORKERS)
     # Forked workers inherit the loaded kernels, and so start at once.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, context, _follow_parent) as pool:
+    with ProcessPoolExecutor(count, context, _follow_parent) as pool:
         try:
-            yield pool, workers
+            yield Workers(pool, count)
         except BaseException:
             for worker in set(multiprocessing.active_children()) - others:
                 worker.terminate()
             raise
-
-
-@contextmanager
-def cluster_executor(address: str) -> Iterator[tuple[Executor, int]]:
-    """An executor on the dask cluster whose scheduler is at `address`, and its number of threads."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError('--scheduler needs dask: install this package with its extra, ".[cluster]"') from None
-    try:
-        client = Client(address, timeout=10)
-    except OSError:
-        raise OSError(f"no dask scheduler answers at {address}; start one with `dask scheduler`") from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=60)
-        except TimeoutError:
-            raise OSError(f"the scheduler has no workers; start some with `dask worker {address}`") from None
-        yield client.get_executor(pure=False), sum(client.nthreads().values())

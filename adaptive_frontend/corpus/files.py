@@ -1,4 +1,4 @@
-"""Finds a corpus's recordings, and gives each an output name of its own."""
+"""Finds a corpus's recordings, gives each an output name of its own, and tells when a file has changed."""
 
 import os
 import unicodedata
@@ -11,9 +11,12 @@ from typing import NamedTuple
 AUDIO_SUFFIXES = {
     ".wav", ".wave", ".bwf", ".w64", ".rf64", ".flac", ".sph", ".nist", ".aif", ".aiff", ".aifc", ".au", ".snd",
     ".caf", ".mp3", ".mp2", ".m4a", ".m4b", ".mp4", ".aac", ".ogg", ".oga", ".opus", ".spx", ".webm", ".mka", ".wma",
-    ".wv", ".ape", ".amr", ".3gp",
+    ".wv", ".ape", ".amr", ".3gp", ".weba", ".mpga", ".ac3", ".eac3", ".tta", ".voc", ".wv1", ".wv2",
+    # Video, for its sound
+    ".mkv", ".mov", ".m4v", ".avi", ".mpg", ".mpeg", ".mts", ".m2ts", ".wmv", ".asf", ".flv", ".ogv", ".3g2", ".mxf",
 }  # fmt: skip
 MANIFEST_NAME = "manifest.csv"
+ABSENT = "absent"  # the state of a file that is not there
 
 
 class Item(NamedTuple):
@@ -52,10 +55,17 @@ def _walk(folder: str, ancestors: tuple[str, ...]) -> Iterator[str]:
         for entry in entries:
             if entry.name.startswith("."):  # such as the ._name.wav that macOS leaves beside name.wav
                 continue
-            if entry.is_dir():
+            if _is_folder(entry):
                 yield from _walk(entry.path, (*ancestors, real))
             elif entry.name[entry.name.rfind(".") :].lower() in AUDIO_SUFFIXES:
                 yield entry.path
+
+
+def _is_folder(entry: os.DirEntry) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link to itself, say; if it is named like a recording, it fails as one
+        return False
 
 
 def _folded(name: str) -> str:
@@ -77,3 +87,21 @@ def name_outputs(sources: Sequence[str]) -> Iterator[Item]:
                 name = f"{source}~{copy}"
             taken.add(_folded(name))
             yield Item(source, name)
+
+
+def recording_state(path: str) -> str:
+    """Changes when a recording does. Tools that copy a file's size and time cannot copy its `ctime`."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return ABSENT
+    return f"{status.st_size}@{status.st_mtime_ns}@{status.st_ctime_ns}"
+
+
+def output_state(path: str) -> str:
+    """Changes when a file is written to or replaced, even by a link, but not when it is renamed."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return ABSENT
+    return f"{status.st_size}@{status.st_mtime_ns}"

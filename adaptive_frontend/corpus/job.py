@@ -1,4 +1,4 @@
-"""What a worker does with a batch of files."""
+"""What a worker does with a batch of files. It leaves each output as a draft, which the run then publishes."""
 
 import hashlib
 import json
@@ -10,18 +10,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..analysis.loading import FORMAT_VERSION
-from ..errors import explain
+from ..errors import collected_warnings, explain
+from ..io.atomic import Draft, held_back, make_folder
 from ..io.audio import AudioFile
 from ..model.bands import TOP_SHARE
 from ..model.settings import Settings
 from .convert import convert
-from .files import Item
+from .files import Item, recording_state
 
 
 class Record(NamedTuple):
-    """A line of the manifest, and the stamp that lets a later run skip the file."""
+    """A line of the manifest."""
 
-    file: str
+    file: str  # relative to `folder`
     status: str  # done, skipped or failed; in a dry run, readable
     output: str = ""
     duration_s: float | None = None
@@ -29,76 +30,93 @@ class Record(NamedTuple):
     channels: int | None = None
     reference_db: str = ""
     error: str = ""
-    stamp: str = ""
+    warning: str = ""
+    full_scale_db: float | None = None
+    folder: str = ""
 
 
-@dataclass(frozen=True)
+class Outcome(NamedTuple):
+    item: Item
+    record: Record
+    source_state: str = ""  # from before the recording was read
+    drafts: Sequence[Draft] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Job:
     root: Path
+    searched: Sequence[Path] = ()  # the folders among the inputs
     out: Path
     settings: Settings
     format: str = "npz"
     channel: int | str | None = None
+    input_level_db: float | None = None
     plot: bool = False
     dry_run: bool = False
 
-    def source_state(self, item: Item) -> str:
-        return _state(f"{self.root}{os.sep}{item.source}")
-
     def outputs(self, item: Item) -> list[str]:
         """The result and, if one is wanted, the picture, relative to `out`."""
-        return [f"{item.stem}.{suffix}" for suffix in (self.format, "png")[: 1 + self.plot]]
-
-    def stamp(self, item: Item, source_state: str) -> str:
-        """Changes with the input, the settings and the outputs."""
-        outputs = (_state(f"{self.out}{os.sep}{output}") for output in self.outputs(item))
-        return " ".join([self._recipe, source_state, *outputs])
+        result = f"{item.stem}.{self.format}"
+        return [result, f"{item.stem}.png"] if self.plot else [result]
 
     @cached_property
-    def _recipe(self) -> str:
-        recipe = [FORMAT_VERSION, self.settings.to_dict(), self.format, self.channel]
-        return hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:16]
+    def recipe(self) -> str:
+        """Changes with anything but the recording that would change a result's numbers."""
+        return _digest([FORMAT_VERSION, self.settings.to_dict(), self.channel, self.input_level_db])
+
+    @cached_property
+    def draft_owner(self) -> str:
+        """The same for every run into this folder, so that each can clear up after one that was killed."""
+        return _digest(os.path.realpath(self.out))
 
 
-def _state(path: str) -> str:
-    try:
-        status = os.stat(path)  # noqa: PTH116
-    except OSError:
-        return "absent"
-    return f"{status.st_size}@{status.st_mtime_ns}"
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def run_batch(job: Job, items: Sequence[Item]) -> list[Record]:
-    """The function that every executor runs. A bad file gives a record, not an exception."""
+def run_batch(job: Job, items: Sequence[Item]) -> list[Outcome]:
+    """The function that every executor runs. A bad file gives a failed record, not an exception."""
     return [_run_file(job, item) for item in items]
 
 
-def _run_file(job: Job, item: Item) -> Record:
+def _run_file(job: Job, item: Item) -> Outcome:
     record, source = Record(item.source, "failed"), job.root / item.source
+    source_state, root_prefix = recording_state(str(source)), f"{job.root}{os.sep}"
     try:
-        source_state = job.source_state(item)
-        if source.is_dir():
-            raise ValueError("this folder cannot be listed")
-        audio = AudioFile(source, channel=job.channel)
-        record = record._replace(sample_rate=audio.sample_rate, channels=audio.file_channels)
-        if (high := job.settings.high or 0) >= audio.sample_rate / 2:
-            raise ValueError(
-                f"at {audio.sample_rate} Hz it cannot have the corpus's bands, which reach {high:g} Hz; "
-                f"--high {TOP_SHARE * audio.sample_rate:g} would suit it too"
-            )
-        if job.dry_run:
-            return record._replace(status="readable", duration_s=sum(map(len, audio.blocks())) / audio.sample_rate)
-        output, *picture = job.outputs(item)
-        target = job.out / output
-        if not target.parent.is_dir():
-            target.parent.mkdir(parents=True, exist_ok=True)
-        summary = convert(audio, target, job.settings, picture=job.out / picture[0] if picture else None)
+        with collected_warnings() as warnings, held_back(job.draft_owner) as drafts:
+            if source.is_dir():
+                raise ValueError("this folder cannot be listed")
+            audio = AudioFile(source, channel=job.channel)
+            record = record._replace(sample_rate=audio.sample_rate, channels=audio.file_channels)
+            _refuse_low_rate(audio.sample_rate, job.settings)
+            record = _read_through(audio, record) if job.dry_run else _analyse(audio, record, job, item)
     except Exception as error:  # whatever one file does, the rest go on
-        return record._replace(error=explain(error).replace(f"{job.root}{os.sep}", ""))
+        return Outcome(item, record._replace(error=explain(error).replace(root_prefix, "")))
+    return Outcome(item, record._replace(warning=" ".join(warnings).replace(root_prefix, "")), source_state, drafts)
+
+
+def _refuse_low_rate(sample_rate: int, settings: Settings) -> None:
+    if (high := settings.high or 0) >= sample_rate / 2:
+        raise ValueError(
+            f"at {sample_rate} Hz it cannot have the corpus's bands, which reach {high:g} Hz; "
+            f"--high {TOP_SHARE * sample_rate:g} would suit it too"
+        )
+
+
+def _read_through(audio: AudioFile, record: Record) -> Record:
+    return record._replace(status="readable", duration_s=sum(map(len, audio.blocks())) / audio.sample_rate)
+
+
+def _analyse(audio: AudioFile, record: Record, job: Job, item: Item) -> Record:
+    outputs = job.outputs(item)
+    target, picture = job.out / outputs[0], job.out / outputs[1] if job.plot else None
+    if not target.parent.is_dir():
+        make_folder(target.parent)
+    summary = convert(audio, target, job.settings, input_level_db=job.input_level_db, picture=picture)
     return record._replace(
         status="done",
-        output=output,
+        output=outputs[0],
         duration_s=summary.duration,
         reference_db=" ".join(f"{value:.3f}" for value in summary.reference_db),
-        stamp=job.stamp(item, source_state),
+        full_scale_db=round(summary.full_scale_db, 3),
     )

@@ -1,67 +1,123 @@
-"""Remembers which files are finished, and which are ours to replace, across interruptions."""
+"""An output folder's memory: which files we wrote there, from what, and how each recording fared."""
 
 import json
 import os
 import sqlite3
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from .job import Record
 
 JOURNAL_NAME = ".adaptive-frontend.sqlite"
-COMMIT_SECONDS = 0.5  # a killed run repeats no more than this much finished work
+# Paths are stored as bytes, since a file's name need not be valid text.
+_TABLES = """
+    CREATE TABLE IF NOT EXISTS records (folder BLOB, name BLOB, record TEXT, PRIMARY KEY (folder, name)) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS outputs (name BLOB PRIMARY KEY, output TEXT) WITHOUT ROWID;
+"""
+
+
+class Output(NamedTuple):
+    """A file that we wrote. The manifest, which is of no one recording, has only a name and a state."""
+
+    name: str  # relative to the output folder
+    state: str  # its `output_state` as we left it
+    source: str = ""  # the recording's full path
+    source_state: str = ""  # its `recording_state` when it was read
+    recipe: str = ""
+
+
+class ReleaseEntry(NamedTuple):
+    """What version 0.1.0 kept of an output. It did not note which corpus the recording was in."""
+
+    name: str
+    state: str
+    file: str  # the recording, relative to that corpus
+    file_state: str  # its size and modification time, in the form of `output_state`
 
 
 class Journal:
-    """The latest record of each file."""
+    """Changes last only once they are committed."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._database, self._committed = database, time.monotonic()
+        self._database = database
 
-    def get(self, file: str) -> Record | None:
-        row = self._database.execute("SELECT record FROM files WHERE file = ?", [os.fsencode(file)]).fetchone()
-        return Record(**json.loads(row[0])) if row else None
+    def commit(self) -> None:
+        self._database.commit()
 
-    def put(self, record: Record) -> None:
-        self._database.execute(
-            "REPLACE INTO files VALUES (?, ?)", [os.fsencode(record.file), json.dumps(record._asdict())]
-        )
-        if time.monotonic() > self._committed + COMMIT_SECONDS:
-            self._database.commit()
-            self._committed = time.monotonic()
+    def record(self, source: str) -> Record | None:
+        query = "SELECT record FROM records WHERE folder = ? AND name = ?"
+        row = self._database.execute(query, _split(source)).fetchone()
+        return Record(*json.loads(row[0])) if row else None
 
-    def claim(self, folder: Path, outputs: Iterable[str]) -> None:
-        """Note that these files are ours to write. One that is there already, and unclaimed, is the user's."""
-        with self._database:
-            for output in outputs:
-                added = self._database.execute("INSERT OR IGNORE INTO claims VALUES (?)", [os.fsencode(output)])
-                if added.rowcount and (folder / output).exists():
-                    raise not_ours(folder / output)
+    def records(self) -> Iterator[tuple[str, Record]]:
+        """Each recording's full path and latest record, folder by folder."""
+        for folder, name, record in self._database.execute("SELECT * FROM records ORDER BY folder, name"):
+            yield os.fsdecode(os.path.join(folder, name)), Record(*json.loads(record))  # noqa: PTH118
+
+    def put_record(self, source: str, record: Record) -> None:
+        self._database.execute("REPLACE INTO records VALUES (?, ?, ?)", [*_split(source), json.dumps(record)])
+
+    def forget_records(self, sources: Iterable[str]) -> None:
+        self._database.executemany("DELETE FROM records WHERE folder = ? AND name = ?", map(_split, sources))
+
+    def output(self, name: str) -> Output | None:
+        row = self._database.execute("SELECT output FROM outputs WHERE name = ?", [os.fsencode(name)]).fetchone()
+        return Output(*json.loads(row[0])) if row else None
+
+    def outputs(self) -> Iterator[Output]:
+        return (Output(*json.loads(output)) for (output,) in self._database.execute("SELECT output FROM outputs"))
+
+    def put_output(self, output: Output) -> None:
+        self._database.execute("REPLACE INTO outputs VALUES (?, ?)", [os.fsencode(output.name), json.dumps(output)])
+
+    def forget_output(self, name: str) -> None:
+        self._database.execute("DELETE FROM outputs WHERE name = ?", [os.fsencode(name)])
+
+    def take_release_entries(self) -> list[ReleaseEntry] | None:
+        """Remove and return what version 0.1.0 noted here; None if it never ran in this folder."""
+        if not self._database.execute("SELECT 1 FROM sqlite_master WHERE name = 'files'").fetchone():
+            return None
+        entries = []
+        for (text,) in self._database.execute("SELECT record FROM files").fetchall():
+            record = json.loads(text)
+            if record["stamp"]:
+                _recipe, file_state, *states = record["stamp"].split()
+                names = record["output"], f"{record['output'].rpartition('.')[0]}.png"
+                entries += [
+                    ReleaseEntry(*each, record["file"], file_state) for each in zip(names, states, strict=False)
+                ]
+        self._database.execute("BEGIN")
+        self._database.execute("DROP TABLE files")
+        self._database.execute("DROP TABLE IF EXISTS claims")
+        return entries
 
 
-def not_ours(path: Path) -> ValueError:
-    return ValueError(f"{path} would be replaced, and no earlier run here wrote it; move it, or choose another -o")
+def _split(source: str) -> tuple[bytes, bytes]:
+    return os.path.split(os.fsencode(source))
 
 
 @contextmanager
 def open_journal(folder: Path) -> Iterator[Journal]:
-    """The folder's journal, locked so that two runs cannot share the folder."""
+    """The folder's journal, locked so that two runs cannot share the folder. A refused first run leaves none."""
     path = folder / JOURNAL_NAME
+    is_new, is_empty = not path.exists(), False
     try:
         with closing(sqlite3.connect(path, timeout=0.5)) as database:
             database.executescript(
-                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; BEGIN EXCLUSIVE;"
-                "CREATE TABLE IF NOT EXISTS files (file BLOB PRIMARY KEY, record TEXT);"
-                "CREATE TABLE IF NOT EXISTS claims (output BLOB PRIMARY KEY); COMMIT;"
+                f"PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; BEGIN EXCLUSIVE; {_TABLES} COMMIT;"
             )
             try:
                 yield Journal(database)
             finally:
-                database.commit()
+                is_empty = not database.total_changes
     except sqlite3.Error as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
             raise OSError(f"another run is writing to {folder}") from None
-        mend = "" if isinstance(error, sqlite3.OperationalError) else "; delete it to analyse every file again"
-        raise OSError(f"{path}: {error}{mend}") from None
+        damaged = not isinstance(error, sqlite3.OperationalError)
+        advice = "; delete it and the results that it listed, or choose another -o" if damaged else ""
+        raise OSError(f"{path}: {error}{advice}") from None
+    finally:
+        if is_new and is_empty:
+            path.unlink(missing_ok=True)

@@ -7,10 +7,12 @@ from typing import Annotated, Any
 
 import typer
 
+from .calibration import InputLevel, refuse_two_calibrations
 from .options import Channel, Mix, chosen_channel, with_settings
-from .terminal import duration_text, progress
+from .terminal import counted, duration_text, progress
 
 _CORPUS = "Folders"
+_STANDARD_STREAM = Path("-")
 
 
 class Format(StrEnum):
@@ -19,10 +21,15 @@ class Format(StrEnum):
     CSV = "csv"
 
 
+def settings_files(context: typer.Context) -> list[Path]:
+    """The files that a command's filterbank options may have named. They are inputs too."""
+    return [Path(name) for option in ("curve", "audiogram") if (name := context.params.get(option))]
+
+
 def demo(
-    out: Annotated[Path, typer.Option("--out", "-o", help="Where the picture goes (.png, .pdf or .svg).")] = Path(
-        "demo.png"
-    ),
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="The picture: .png, .pdf or .svg (default demo.png).")
+    ] = None,
 ) -> None:
     """Analyse a few seconds of bundled speech, and draw the picture."""
     import tempfile
@@ -30,26 +37,31 @@ def demo(
     from adaptive_frontend import DEMO_SPEECH, analyze, read_audio
     from adaptive_frontend.corpus.convert import Summary
     from adaptive_frontend.io.figures import figure_format
+    from adaptive_frontend.io.outputs import command_outputs
 
-    figure_format(out)
-    if out == Path("demo.png") and not os.access(".", os.W_OK):
-        out = Path(tempfile.mkdtemp(prefix="adaptive-frontend-")) / out
-    samples, sample_rate = read_audio(DEMO_SPEECH)
-    result, summary = analyze(samples, sample_rate), Summary(sample_rate, channels=1)
-    summary.add(result)
-    result.plot(out, samples=samples)
-    _print_summary('"He might even have been made amiable himself" (LibriVox)', summary, [out])
+    picture = out or Path("demo.png")
+    figure_format(picture)
+    if not out and not os.access(".", os.W_OK):
+        picture = Path(tempfile.mkdtemp(prefix="adaptive-frontend-")) / picture
+    with command_outputs(named=[picture]) if out else command_outputs(unnamed=[picture]):
+        samples, sample_rate = read_audio(DEMO_SPEECH)
+        result, summary = analyze(samples, sample_rate), Summary(sample_rate, channels=1)
+        summary.add(result)
+        result.plot(picture, samples=samples)
+    _print_summary('"He might even have been made amiable himself" (LibriVox)', summary, [picture])
 
 
 @with_settings()
 def analyze(
-    inputs: Annotated[list[Path], typer.Argument(metavar="IN...", help="An audio file, or files and folders.")],
+    context: typer.Context,
+    inputs: Annotated[list[Path], typer.Argument(metavar="IN...", help="Audio files or folders; - is stdin.")],
     out_name: Annotated[
         str | None, typer.Option("--out", "-o", help="A .npz, .mat or .csv file; for many inputs, a folder.")
     ] = None,
     plot: Annotated[bool, typer.Option("--plot", help="Draw a .png beside each result.")] = False,
     picture: Annotated[Path | None, typer.Option(help="Draw one file's picture here: .png, .pdf or .svg.")] = None,
     csv: Annotated[Path | None, typer.Option(help="Also write one file's time, level and β here.")] = None,
+    input_level_db: InputLevel = None,
     channel: Channel = None,
     mix: Mix = False,
     format: Annotated[Format | None, typer.Option(help="Default npz.", case_sensitive=False)] = None,
@@ -69,41 +81,75 @@ def analyze(
     """Turn recordings into cochleagrams and β tracks."""
     from adaptive_frontend import Settings
 
+    refuse_two_calibrations(input_level_db, settings)
     checked, selected = Settings.of(settings), chosen_channel(channel, mix)
-    out, into_folder = Path(out_name) if out_name else None, (out_name or "").endswith(("/", os.sep))
-    if out is None and not dry_run:
+    if not out_name and not dry_run:
         raise ValueError("say where the result goes, with -o")
-    if out and len(inputs) == 1 and not (inputs[0].is_dir() or into_folder or out.is_dir() or dry_run or scheduler):
-        if not out.suffix:
-            out = out.with_suffix(f".{format or 'npz'}")
-        if format and out.suffix.lower() != f".{format}":
-            raise ValueError(f"--format {format} does not match {out}")
-        _analyze_one(inputs[0], out, checked, selected, picture or (out.with_suffix(".png") if plot else None), csv)
+    out = Path(out_name or ".")
+    if out_name == "-":
+        raise ValueError("a result cannot go to standard output; give -o a file or a folder")
+    into_folder = out.is_dir() or (out_name or "").endswith(("/", os.sep))
+    if len(inputs) == 1 and not (inputs[0].is_dir() or into_folder or dry_run or scheduler):
+        result = out if out.suffix else out.with_suffix(f".{format or 'npz'}")
+        if format and result.suffix.lower() != f".{format}":
+            raise ValueError(f"--format {format} does not match {result}")
+        _analyze_one(
+            inputs[0],
+            result,
+            checked,
+            channel=selected,
+            input_level_db=input_level_db,
+            picture=picture or (result.with_suffix(".png") if plot else None),
+            csv=csv,
+            typed=[out, picture, csv],
+            other_inputs=settings_files(context),
+        )
         return
     if picture or csv:
         raise ValueError("--picture and --csv name one file's output; for many files, use --plot and --format csv")
+    if _STANDARD_STREAM in inputs:
+        raise ValueError("standard input (-) can be analysed only alone, and into a file such as -o result.npz")
     from .corpus import analyze_corpus
 
-    options = {"format": str(format or "npz"), "channel": selected, "plot": plot, "dry_run": dry_run}
-    analyze_corpus(inputs, out or Path(), checked, options, workers, scheduler)
+    options = {
+        "format": str(format or "npz"),
+        "channel": selected,
+        "input_level_db": input_level_db,
+        "plot": plot,
+        "dry_run": dry_run,
+    }
+    analyze_corpus(inputs, out, checked, options, workers, scheduler)
 
 
 def _analyze_one(
-    source: Path, out: Path, settings: Any, channel: int | str | None, picture: Path | None, csv: Path | None
+    source: Path,
+    result: Path,
+    settings: Any,
+    *,
+    channel: int | str | None,
+    input_level_db: float | None,
+    picture: Path | None,
+    csv: Path | None,
+    typed: list[Path | None],
+    other_inputs: list[Path],
 ) -> None:
-    from adaptive_frontend.corpus.convert import convert
+    """`typed` are the outputs' names as the user gave them. We made up any other."""
+    from adaptive_frontend.corpus.convert import convert, refuse_suffixes
     from adaptive_frontend.io.audio import AudioFile
+    from adaptive_frontend.io.outputs import command_outputs
 
-    audio, outputs = AudioFile(source, channel=channel), [path for path in (out, csv, picture) if path]
-    for path in outputs:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    with progress("Analysing") as show:
-        summary = convert(audio, out, settings, picture=picture, track_csv=csv, on_progress=show)
-    _print_summary(str(source), summary, outputs)
+    refuse_suffixes(result, picture=picture, track_csv=csv)
+    audio, outputs = AudioFile(source, channel=channel), [path for path in (result, csv, picture) if path]
+    named, unnamed = [path for path in outputs if path in typed], [path for path in outputs if path not in typed]
+    with command_outputs(inputs=[source, *other_inputs], named=named, unnamed=unnamed), progress("Analysing") as show:
+        summary = convert(
+            audio, result, settings, input_level_db=input_level_db, picture=picture, track_csv=csv, on_progress=show
+        )
+    _print_summary(audio.name, summary, outputs)
 
 
 def _print_summary(name: str, summary: Any, outputs: list[Path]) -> None:
-    channels = f"{summary.channels} channel{'s' * (summary.channels > 1)}"
+    channels = counted(summary.channels, "channel")
     delays_ms = 1000 * summary.last_part.delays([summary.lowest_beta, summary.highest_beta])
     delays = f"  delay      {delays_ms.min():.1f} to {delays_ms.max():.1f} ms by band, not removed\n"
     typer.echo(

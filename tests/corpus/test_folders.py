@@ -4,6 +4,8 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -11,9 +13,10 @@ import pytest
 import soundfile
 
 import adaptive_frontend as af
-from adaptive_frontend.corpus import job
-from adaptive_frontend.corpus.executors import local_executor
+from adaptive_frontend.corpus import executors, job
+from adaptive_frontend.corpus.executors import local_workers
 from adaptive_frontend.corpus.files import find_audio, name_outputs
+from adaptive_frontend.corpus.folder import Tidying
 from adaptive_frontend.corpus.run import run_corpus
 from adaptive_frontend.io.audio import AudioFile
 
@@ -23,9 +26,13 @@ from ..io.test_audio import refusal
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
 
-def manifest(out):
+def manifest_rows(out):
     with (out / "manifest.csv").open(encoding="utf-8", newline="") as file:
-        return {row["file"]: row for row in csv.DictReader(file)}
+        return list(csv.DictReader(file))
+
+
+def manifest(out):
+    return {row["file"]: row for row in manifest_rows(out)}
 
 
 def write(path, sample_rate=16000, seconds=0.5):
@@ -59,11 +66,14 @@ def test_a_tree_is_mirrored_and_bad_files_stop_nothing(corpus, tmp_path):
     (corpus / "broken.wav").write_text("RIFF")
     write(corpus / "phone.wav", 8000)
     (corpus / "x/loop").symlink_to(corpus)
-    assert "2 failed" in run("analyze", corpus, "-o", tmp_path / "out", "-j", 2, code=1)
+    for name in "self", "self.wav":
+        (corpus / name).symlink_to(name)
+    assert "3 failed" in run("analyze", corpus, "-o", tmp_path / "out", "-j", 2, code=1)
     assert_mirrored(corpus, tmp_path / "out")
     rows = manifest(tmp_path / "out")
     assert "no audio" in rows["broken.wav"]["error"]
     assert "--high 3520" in rows["phone.wav"]["error"]
+    assert "symbolic links" in rows["self.wav"]["error"]
     assert rows["'=1+1.wav"]["status"] == "done"
     assert [rows["a.flac"][name] for name in ("duration_s", "sample_rate", "channels")] == ["0.5", "44100", "1"]
     listing = run("analyze", corpus, "--dry-run", code=1)
@@ -75,6 +85,20 @@ def test_a_telephone_corpus_needs_no_option(tmp_path):
     assert "to 3520 Hz" in run("analyze", tmp_path / "in", "-o", tmp_path / "out", "--format", "csv", "--plot")
     assert manifest(tmp_path / "out")["manifest.wav"]["output"] == "manifest.wav.csv"
     assert (tmp_path / "out/manifest.wav.png").exists()
+
+
+def test_videos_are_found_for_their_sound(tmp_path):
+    for name in "a.mkv", "b.MOV", "c.mp4", "d.srt":
+        (tmp_path / name).touch()
+    assert find_audio([tmp_path])[1] == ["a.mkv", "b.MOV", "c.mp4"]
+
+
+def test_windows_gets_no_more_workers_than_it_can_wait_for(monkeypatch):
+    asked = []
+    monkeypatch.setattr(executors, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(executors, "ProcessPoolExecutor", lambda count, *_: nullcontext(asked.append(count)))
+    with local_workers(128) as workers:
+        assert asked == [workers.count] == [61]
 
 
 def test_no_two_inputs_share_an_output():
@@ -182,7 +206,8 @@ def test_a_file_that_kills_its_worker_is_the_only_one_to_fail(corpus, tmp_path, 
 
     monkeypatch.setattr(job, "AudioFile", crashing)
     root, sources = find_audio([corpus])
-    run_corpus(job.Job(root, tmp_path / "out", af.Settings()), sources, lambda: local_executor(2), lambda record: None)
+    work = job.Job(root=root, out=tmp_path / "out", settings=af.Settings())
+    run_corpus(work, sources, lambda: local_workers(2), lambda record: None, Tidying())
     rows = manifest(tmp_path / "out")
     assert "worker was lost" in rows.pop("a.wav")["error"]
     assert [row["status"] for row in rows.values()] == ["done"] * 4

@@ -1,0 +1,71 @@
+"""Workers on a dask cluster, which may lose its workers or its scheduler at any time."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from .executors import Workers
+
+CONNECT_SECONDS = 10
+ANSWER_SECONDS = 30  # a scheduler that is silent for this long is taken to be lost
+WORKERLESS_SECONDS = 60  # time for dask, or a batch queue, to start a worker
+_RESUME = "then run the same command again to go on from here"
+
+
+class _Cluster(Executor):
+    def __init__(self, client: Any, address: str, notify: Callable[[str], None]) -> None:
+        self._client, self._address, self._notify = client, address, notify
+        self._executor = client.get_executor(pure=False)
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Future:
+        with self._scheduler_answering():
+            return self._executor.submit(function, *args, **keywords)
+
+    def wait_for_threads(self) -> int:
+        """The number of worker threads, once there are any. OSError if none comes, or the scheduler is lost."""
+        if not (threads := self._threads()):
+            self._notify(f"The dask cluster has no workers. Waiting up to {WORKERLESS_SECONDS} s for one.")
+        deadline = time.monotonic() + WORKERLESS_SECONDS
+        while not threads:
+            if time.monotonic() > deadline:
+                raise OSError(
+                    f"the dask cluster has no workers; start some with `dask worker {self._address}`, {_RESUME}"
+                )
+            time.sleep(0.5)
+            threads = self._threads()
+        return threads
+
+    def _threads(self) -> int:
+        with self._scheduler_answering():
+            return sum(self._client.nthreads(callback_timeout=ANSWER_SECONDS).values())
+
+    @contextmanager
+    def _scheduler_answering(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:  # dask has many errors for this, by how far its client has got with closing
+            raise OSError(f"the dask scheduler at {self._address} was lost; start it, {_RESUME}") from None
+
+
+@contextmanager
+def cluster_workers(address: str, notify: Callable[[str], None]) -> Iterator[Workers]:
+    """The cluster whose scheduler is at `address`. `notify` is told when the run has to wait for a worker."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError('--scheduler needs dask: install this package with its extra, ".[cluster]"') from None
+    # Dask logs tracebacks as it loses a connection, and we say in one line what happened.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS)
+    except OSError:
+        raise OSError(f"no dask scheduler answers at {address}; start one with `dask scheduler`") from None
+    try:
+        cluster = _Cluster(client, address, notify)
+        yield Workers(cluster, count=cluster.wait_for_threads(), check=cluster.wait_for_threads)
+    finally:
+        with suppress(OSError):
+            client.close(timeout=2)
