@@ -58,7 +58,8 @@ def cluster_workers(address: str, notify: Callable[[str], None]) -> Iterator[Wor
     except ImportError:
         raise ValueError('--scheduler needs dask: install this package with its extra, ".[cluster]"') from None
     # Dask logs tracebacks as it loses a connection, and we say in one line what happened.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    for logger in "distributed", "distributed.client":
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
     except OSError:

@@ -58,6 +58,10 @@ def test_gammatone_delays_are_in_the_summary(tmp_path):
         ("in.npz -o a.csv --csv a.csv", "two outputs"),
         ("in.npz -o a.npz --hop 4", "hop must"),
         ("in.npz -o a.npz --curve x", "--curve x"),
+        ("in.npz -o new/../in.npz", "is an input"),
+        ("in.npz -o -", "standard output"),
+        ("in.npz - -o new", "standard input"),
+        ("in.npz -o a.npz --input-level-db 65 --full-scale-db 94", "not both"),
         ("in.npz", "-o"),
     ],
 )
