@@ -1,14 +1,17 @@
 """The complex band signals themselves, at the full sample rate."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from ..checks import checked_rate
 from ..io.samples import ArrayBlocks
 from ..kernels.filterbank import advance_signals
-from ..model.settings import Settings
+from ..model.settings import SettingKeywords, Settings, takes_settings
+from .frames import Frames
+from .notices import tell, top_notice
 from .reference import with_reference
 from .stream import OPEN_ENDED, Stream
 
@@ -19,25 +22,47 @@ class SubbandStream(Stream):
     A sine of amplitude A at a band's centre gives a complex tone of magnitude A. The arguments are `FrontEnd`'s.
     """
 
-    def __init__(self, sample_rate: float, *, channels: int | None = None, **settings: Any) -> None:
+    @takes_settings
+    def __init__(self, sample_rate: float, *, channels: int | None = None, **settings: Unpack[SettingKeywords]) -> None:
         super().__init__(sample_rate, channels, settings, full_rate=True)
 
     @property
     def delay_samples(self) -> int:
-        """Zero for gammatones. Gabor atoms wait for their frame's β and for their own later half."""
+        """Zero for causal filters. Gabor atoms wait for their frame's β and for their own later half."""
         return self._bank.timing.lookahead
+
+    @property
+    def frames(self) -> Frames:
+        """The frames of input that the last call completed, with their level, β and bandwidths."""
+        levels_db, control = self._split_tracks(self._tracks, self._completed)
+        return Frames(
+            frame_level_db=levels_db,
+            control=control,
+            frequencies=self.frequencies,
+            sample_rate=self._sample_rate,
+            settings=self._settings,
+            sample_count=self._sample_count,
+            first_frame=self._frame - self._completed,
+        )
 
     def process(self, block: Any, out: np.ndarray | None = None) -> np.ndarray:
         """complex64 `(samples, bands)`, or `(samples, channels, bands)`: the first rows of `out`, if it is given."""
-        checked = self._checked(block)
-        out = self._buffer(checked, out)
-        self._take(checked)
-        return self._advance(checked, OPEN_ENDED, out)
+        with self._exclusive:
+            checked = self._checked(block)
+            out = self._buffer(checked, out)
+            self._take(checked)
+            return self._advance(checked, OPEN_ENDED, out)
 
     def flush(self) -> np.ndarray:
         """End the recording, and return its last `delay_samples` samples."""
-        silence = self._closing_silence(self.delay_samples)
-        return self._advance(silence, self._sample_count, self._buffer(silence, None))
+        with self._exclusive:
+            # A causal bank owes no samples, but its last frame has still to be completed.
+            silence = self._closing_silence(max(self.delay_samples, math.ceil(self._bank.timing.frame)))
+            return self._advance(silence, self._sample_count, self._buffer(silence, None))[: self.delay_samples]
+
+    def _start(self) -> None:
+        super()._start()
+        self._tracks, self._completed = self._new_tracks(np.empty((0, self._channels or 1))), 0
 
     def _buffer(self, block: np.ndarray, out: Any) -> np.ndarray:
         (count, channels), bands = block.shape, self._settings.bands
@@ -50,23 +75,25 @@ class SubbandStream(Stream):
         return out[:count]
 
     def _advance(self, block: np.ndarray, length: int, out: np.ndarray) -> np.ndarray:
-        parts = out.view(np.float32).reshape(*block.shape, 2 * self._settings.bands)
+        settings, references, tracks, frames = self._settings, self._references, self._new_tracks(block), 0
+        parts = out.view(np.float32).reshape(*block.shape, 2 * settings.bands)
         for channel, state in enumerate(self._states):
-            advance_signals(
-                *self._bank, state, block, channel, length, self._settings.full_scale_db, self._references[channel],
-                parts,
-            )  # fmt: skip
+            frames = advance_signals(
+                *self._bank, state, block, channel, length, settings.full_scale_db, references[channel], parts, tracks
+            )
+        self._tracks, self._completed = tracks, frames
+        self._frame += frames
         return out
 
 
-@dataclass(frozen=True, eq=False)
-class Subbands:
-    """The band signals of a whole recording, aligned with it sample for sample."""
+@dataclass(slots=True, eq=False, repr=False, kw_only=True)
+class Subbands(Frames):
+    """The band signals of a whole recording, and for each frame its level, β and bandwidths, as in `Analysis`.
+
+    There is one row for each input sample. Gabor bands line up with the input. Causal ones lag it by `delays`.
+    """
 
     signals: np.ndarray  # complex64 (samples, bands), or (samples, channels, bands)
-    frequencies: np.ndarray  # band centres, Hz
-    sample_rate: float
-    settings: Settings  # with the reference that was used
 
     @property
     def envelope(self) -> np.ndarray:
@@ -77,16 +104,31 @@ class Subbands:
         """The cosine of the phase: times `envelope`, it is the band-passed sound."""
         return np.cos(np.angle(self.signals))
 
+    def __repr__(self) -> str:
+        return f"<Subbands: signals {self.signals.shape}, {self.sample_rate:g} Hz>"
 
-def subbands(samples: Any, sample_rate: float, **settings: Any) -> Subbands:
-    """The band signals of a whole recording, with the β track that `analyze` gives it. 8 bytes a band and sample."""
+
+@takes_settings
+def subbands(samples: Any, sample_rate: float, **settings: Unpack[SettingKeywords]) -> Subbands:
+    """The band signals of a whole recording, with the filters that `analyze` gives it. 8 bytes a band and sample."""
     checked, sample_rate = Settings.of(settings), checked_rate(sample_rate)
     blocks = ArrayBlocks(samples, sample_rate)
     checked = with_reference(checked, blocks, sample_rate)
     stream = SubbandStream(sample_rate, channels=blocks.channels, **checked.keywords())
-    shape = blocks.length + stream.delay_samples, blocks.channels, checked.bands
-    signals, done = np.empty(shape if blocks.channels > 1 else shape[::2], np.complex64), 0
+    tell(top_notice(checked, sample_rate))
+    row = (checked.bands,) if blocks.channels == 1 else (blocks.channels, checked.bands)
+    signals, done, parts = np.empty((blocks.length + stream.delay_samples, *row), np.complex64), 0, []
     for block in blocks():
         done += len(stream.process(block, signals[done:]))
+        parts.append(stream.frames)
     signals[done:] = stream.flush()
-    return Subbands(signals[stream.delay_samples :], stream.frequencies, sample_rate, stream.settings)
+    parts.append(stream.frames)
+    return Subbands(
+        signals=signals[stream.delay_samples :],
+        frame_level_db=np.concatenate([part.frame_level_db for part in parts]),
+        control=np.concatenate([part.control for part in parts]),
+        frequencies=stream.frequencies,
+        sample_rate=sample_rate,
+        settings=stream.settings,
+        sample_count=blocks.length,
+    )

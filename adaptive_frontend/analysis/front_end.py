@@ -1,28 +1,25 @@
 """The streaming cochleagram."""
 
 import math
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from ..kernels.filterbank import advance_rows
+from ..model.settings import SettingKeywords, takes_settings
 from .result import Analysis
+from .rows import row_count
 from .stream import OPEN_ENDED, Stream
 
 
-def row_count(sample_count: int, hop_samples: float) -> int:
-    """ceil(duration / hop), forgiving the rounding of a hop that divides the duration."""
-    return math.ceil(round(sample_count / hop_samples, 6))
-
-
 class FrontEnd(Stream):
-    """Turns blocks of audio into cochleagram rows and a β track. Any split into blocks gives the same output.
+    """Turns blocks of audio into cochleagram rows. Any split into blocks gives the same output.
 
-    `settings` are the keywords of `Settings`. The number of `channels` is taken from the first block
-    unless it is given.
+    The number of `channels` is taken from the first block unless it is given. A stream serves one thread at a time.
     """
 
-    def __init__(self, sample_rate: float, *, channels: int | None = None, **settings: Any) -> None:
+    @takes_settings
+    def __init__(self, sample_rate: float, *, channels: int | None = None, **settings: Unpack[SettingKeywords]) -> None:
         super().__init__(sample_rate, channels, settings, full_rate=False)
 
     @property
@@ -32,35 +29,42 @@ class FrontEnd(Stream):
 
     def process(self, block: Any) -> Analysis:
         """Take `(samples,)` or `(samples, channels)`, and return the rows and frames that it completed."""
-        checked, timing = self._checked(block), self._bank.timing
-        self._take(checked)
-        return self._advance(checked, OPEN_ENDED, int((len(checked) + timing.frame) / timing.hop) + 2)
+        with self._exclusive:
+            checked, timing = self._checked(block), self._bank.timing
+            self._take(checked)
+            return self._advance(checked, OPEN_ENDED, int((len(checked) + timing.frame) / timing.hop) + 2)
 
     def flush(self) -> Analysis:
         """End the recording, and return the rows and frames that were still open."""
-        timing = self._bank.timing
-        silence = self._closing_silence(math.ceil(timing.lookahead + 2 * (timing.frame + timing.hop)))
-        return self._advance(silence, self._sample_count, row_count(self._sample_count, timing.hop) - self._row)
+        with self._exclusive:
+            timing = self._bank.timing
+            silence = self._closing_silence(math.ceil(timing.lookahead + 2 * (timing.frame + timing.hop)))
+            return self._advance(silence, self._sample_count, row_count(self._sample_count, timing.hop) - self._row)
 
-    def reset(self) -> None:
-        super().reset()
-        self._row = self._frame = 0
+    def _start(self) -> None:
+        super()._start()
+        self._row = 0
 
     def _advance(self, block: np.ndarray, length: int, most_rows: int) -> Analysis:
-        settings, (count, channels) = self._settings, block.shape
-        power = np.empty((most_rows, channels, settings.bands), np.float32)
-        tracks = np.empty((2, int(count / self._bank.timing.frame) + 2, channels))
+        settings, references, channels = self._settings, self._references, block.shape[1]
+        power, tracks = np.empty((most_rows, channels, settings.bands), np.float32), self._new_tracks(block)
         rows = frames = 0
         for channel, state in enumerate(self._states):
             rows, frames = advance_rows(
-                *self._bank, state, block, channel, length, settings.full_scale_db, self._references[channel],
-                power, tracks,
-            )  # fmt: skip
-        pick = 0 if channels == 1 else slice(None)
+                *self._bank, state, block, channel, length, settings.full_scale_db, references[channel], power, tracks
+            )
+        levels_db, control = self._split_tracks(tracks, frames)
         part = Analysis(
-            power[:rows, pick], tracks[0, :frames, pick], tracks[1, :frames, pick], self._frequencies,
-            self._sample_rate, settings, self._sample_count, self._row, self._frame,
-        )  # fmt: skip
+            power=power[:rows, 0] if channels == 1 else power[:rows],
+            frame_level_db=levels_db,
+            control=control,
+            frequencies=self._law.centres,
+            sample_rate=self._sample_rate,
+            settings=settings,
+            sample_count=self._sample_count,
+            first_row=self._row,
+            first_frame=self._frame,
+        )
         self._row += rows
         self._frame += frames
         return part

@@ -11,9 +11,10 @@ import numpy as np
 
 from ..checks import checked_rate
 from ..model.settings import FRAME_SECONDS, Settings
+from ..model.tuning import tuning_law
 from .result import Analysis
+from .saving import FORMAT_VERSION as FORMAT_VERSION
 
-FORMAT_VERSION = 1
 _MAX_INFLATION, _ALWAYS_ALLOWED_BYTES = 20, 64 << 20  # we never compress, but a user may have
 
 
@@ -48,23 +49,33 @@ def _array(archive: zipfile.ZipFile, name: str, kinds: str = "fiu") -> np.ndarra
 
 
 def _analysis(archive: zipfile.ZipFile) -> Analysis:
-    if (version := _array(archive, "format_version").item()) != FORMAT_VERSION:
+    if (version := _array(archive, "format_version").item()) not in range(1, FORMAT_VERSION + 1):
         raise ValueError(f"its format version is {version}; upgrade adaptive-frontend to read it")
-    settings = Settings.from_dict(json.loads(_array(archive, "settings", "U").item()))
-    sample_rate = checked_rate(_array(archive, "sample_rate").item())
-    power, times, frequencies, starts, levels_db, beta = (
-        _array(archive, name) for name in ("power", "times", "frequencies", "frame_times", "frame_level_db", "beta")
+    stored_settings = json.loads(_array(archive, "settings", "U").item())
+    if version == 1:  # it has only the paper's tuning, whose control is β, and its bandwidths had no floor
+        stored_settings |= {"max_dip_db": None}
+    control = _array(archive, "beta" if version == 1 else "control")
+    settings, sample_rate = Settings.from_dict(stored_settings), checked_rate(_array(archive, "sample_rate").item())
+    power, times, frequencies, starts, levels_db = (
+        _array(archive, name) for name in ("power", "times", "frequencies", "frame_times", "frame_level_db")
     )
-    channels = power.shape[1:-1]
+    law, frames = tuning_law(settings, sample_rate), (len(starts), *power.shape[1:-1])
     if (
         power.ndim not in (2, 3)
-        or (times.shape, frequencies.shape) != (power.shape[:1], power.shape[-1:])
-        or not levels_db.shape == beta.shape == (len(starts), *channels)
+        or times.shape != power.shape[:1]
+        or not frequencies.shape == law.centres.shape == power.shape[-1:]
+        or levels_db.shape != frames
+        or control.shape != ((*frames, len(frequencies)) if law.per_band else frames)
     ):
         raise ValueError("its arrays do not fit together")
     return Analysis(
-        power, levels_db, beta, frequencies, sample_rate, settings,
+        power=power,
+        frame_level_db=levels_db,
+        control=control,
+        frequencies=frequencies,
+        sample_rate=sample_rate,
+        settings=settings,
         sample_count=int(_array(archive, "sample_count").item()),
         first_row=round(times[0] / settings.hop) if len(times) else 0,
         first_frame=round(starts[0] / FRAME_SECONDS) if len(starts) else 0,
-    )  # fmt: skip
+    )

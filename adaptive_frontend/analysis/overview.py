@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .result import Analysis
+from .rows import Rows
 
 MAX_COLUMNS = 4096
 MAX_CHANNELS_SHOWN = 4
@@ -45,13 +45,13 @@ class Overview:
     def __init__(self) -> None:
         self.lowest, self.highest = Thinned(np.minimum), Thinned(np.maximum)
         self.power, self.level_db, self.beta = Thinned(np.add), Thinned(np.add), Thinned(np.add)
-        self.parts: list[Analysis] = []  # the first and the last
+        self.parts: list[Rows] = []  # the first and the last
 
     def add_samples(self, samples: np.ndarray) -> None:
         self.lowest.add(samples[:, :MAX_CHANNELS_SHOWN])
         self.highest.add(samples[:, :MAX_CHANNELS_SHOWN])
 
-    def add_part(self, part: Analysis) -> None:
+    def add_part(self, part: Rows) -> None:
         self.parts = [*self.parts[:1], part]
         for thinned, values in (self.power, part.power), (self.level_db, part.frame_level_db), (self.beta, part.beta):
             thinned.add(values[:, None] if part.channels == 1 else values[:, :MAX_CHANNELS_SHOWN])

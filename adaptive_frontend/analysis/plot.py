@@ -10,7 +10,7 @@ from ..io.samples import as_columns, as_float32
 from ..model.bands import frequency_ticks
 from ..model.settings import FRAME_SECONDS
 from .overview import Overview, Thinned
-from .result import Analysis, decibels
+from .rows import Rows, decibels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 RANGE_DB = 70
 
 
-def plot_analysis(analysis: Analysis, path: str | PathLike[str] | None, samples: Any) -> "Figure":
+def plot_analysis(analysis: Rows, path: str | PathLike[str] | None, samples: Any, ax: Any) -> "Figure":
     overview = Overview()
     overview.add_part(analysis)
     if samples is not None:

@@ -19,7 +19,7 @@ def levels_by_block(blocks: Iterable[np.ndarray], sample_rate: float) -> Iterato
     waiting = np.empty((0, 0), np.float32)
 
     def start(frame: int) -> int:
-        return interpreted(frame_start)(frame, frame_samples)
+        return int(interpreted(frame_start)(frame, frame_samples))
 
     def measure(count: int) -> np.ndarray:
         levels = np.empty((len(waiting), count))
@@ -31,7 +31,8 @@ def levels_by_block(blocks: Iterable[np.ndarray], sample_rate: float) -> Iterato
         waiting = np.concatenate([waiting, block.T], axis=1) if waiting.size else block.T
         end = start(frame) + waiting.shape[1]
         complete = math.floor(end / frame_samples)
-        complete += start(complete + 1) <= end
+        if start(complete + 1) <= end:  # its start was rounded down
+            complete += 1
         yield measure(complete - frame)
         waiting, frame = waiting[:, start(complete) - start(frame) :], complete
     if waiting.size:
@@ -61,7 +62,7 @@ def _measure_db(blocks: Iterable[np.ndarray], sample_rate: float, settings: Sett
 
 
 def measures_reference(settings: Settings) -> bool:
-    return settings.reference_db in (None, "max")
+    return settings.uses("reference_db") and settings.reference_db in (None, "max")
 
 
 def with_reference(settings: Settings, read: Callable[[], Iterable[np.ndarray]], sample_rate: float) -> Settings:

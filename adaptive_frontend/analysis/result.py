@@ -1,91 +1,51 @@
 """What an analysis gives."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..checks import FLOOR_POWER
-from ..model.settings import FRAME_SECONDS, Settings
+from .rows import Rows
+from .rows import decibels as decibels
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
-def decibels(power: Any, full_scale_db: float = 0.0) -> Any:
-    """Floored, so that silence is finite. A power of 1 reads `full_scale_db`."""
-    return 10 * np.log10(np.maximum(power, FLOOR_POWER)) + full_scale_db
+class Analysis(Rows):
+    """A cochleagram and what its filters were, for a recording or for the part that one block completed.
 
-
-@dataclass(slots=True, eq=False, repr=False)
-class Analysis:
-    """A cochleagram and its β track, for a recording or for the part that one block completed.
-
-    With several audio channels, `power` is `(rows, channels, bands)` and the tracks are `(frames, channels)`.
+    `power` and `spl_db` are `(rows, bands)`, at `times` and `frequencies`. For each 16 ms frame there are
+    `frame_times`, `frame_level_db`, `beta`, `control` and `bandwidths`. Several channels add a second axis.
     """
 
-    power: np.ndarray  # float32 (rows, bands); a sine of amplitude A at a band's centre reads A²/2
-    frame_level_db: np.ndarray  # (frames,), dB SPL
-    beta: np.ndarray  # (frames,)
-    frequencies: np.ndarray  # band centres, Hz
-    sample_rate: float
-    settings: Settings  # with the reference that was used
-    sample_count: int  # input taken so far
-    first_row: int = 0
-    first_frame: int = 0
-
-    @property
-    def spl_db(self) -> np.ndarray:
-        """`power` in dB SPL."""
-        return decibels(self.power, self.settings.full_scale_db)
-
-    @property
-    def times(self) -> np.ndarray:
-        """The centre of each row, in seconds."""
-        return np.arange(self.first_row, self.first_row + len(self.power)) * self.settings.hop
-
-    @property
-    def frame_times(self) -> np.ndarray:
-        """The start of each frame, in seconds."""
-        frames = np.arange(self.first_frame, self.first_frame + len(self.beta))
-        return np.floor(frames * (FRAME_SECONDS * self.sample_rate) + 0.5) / self.sample_rate
-
-    @property
-    def reference_db(self) -> Any:
-        """The level that the curve calls 0 dB, in dB SPL: a float, or an array with one per channel."""
-        reference_db: Any = self.settings.reference_db
-        return reference_db if self.channels == 1 else np.full(self.channels, reference_db)
-
-    @property
-    def channels(self) -> int:
-        return 1 if self.power.ndim == 2 else self.power.shape[1]
-
-    @property
-    def duration(self) -> float:
-        """Of the input so far, in seconds."""
-        return self.sample_count / self.sample_rate
-
-    def delays(self, beta: float) -> np.ndarray:
-        """Each band's group delay at this β, in seconds, which `times` does not take out. Zero for Gabor atoms."""
-        from ..model.bands import delays_seconds
-
-        return delays_seconds(self.frequencies, beta, self.settings, self.sample_rate)
+    __slots__ = ()
 
     @staticmethod
-    def concatenate(parts: Sequence["Analysis"]) -> "Analysis":
-        """Join a stream's consecutive parts."""
-        if not parts:
+    def concatenate(parts: Iterable["Analysis"]) -> "Analysis":
+        """Join a stream's consecutive parts. Parts with a gap between them, or from different banks, are refused."""
+        if not (parts := list(parts)):
             raise ValueError("parts is empty")
-        filled = [part for part in parts if len(part.power) or len(part.beta)] or parts[-1:]
+        with_rows = [part for part in parts if len(part.power)]
+        with_frames = [part for part in parts if len(part.control)]
+        _check_same_bank(parts)
+        if len({part.channels for part in with_rows + with_frames}) > 1:
+            raise ValueError("parts have different numbers of channels")
+        _check_consecutive("row", [(part.first_row, len(part.power)) for part in with_rows])
+        _check_consecutive("frame", [(part.first_frame, len(part.control)) for part in with_frames])
+        # A stream's empty parts may come before it knows its number of channels, so they are left out.
+        with_rows, with_frames = with_rows or parts[-1:], with_frames or parts[-1:]
         return replace(
             parts[-1],
-            power=np.concatenate([part.power for part in filled]),
-            frame_level_db=np.concatenate([part.frame_level_db for part in filled]),
-            beta=np.concatenate([part.beta for part in filled]),
-            first_row=parts[0].first_row,
-            first_frame=parts[0].first_frame,
+            power=np.concatenate([part.power for part in with_rows]),
+            frame_level_db=np.concatenate([part.frame_level_db for part in with_frames]),
+            control=np.concatenate([part.control for part in with_frames]),
+            first_row=with_rows[0].first_row,
+            first_frame=with_frames[0].first_frame,
         )
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -94,11 +54,36 @@ class Analysis:
 
         write_parts([self], path)
 
-    def plot(self, path: str | PathLike[str] | None = None, *, samples: Any = None) -> "Figure":
-        """Draw the cochleagram, level and β, under the waveform if `samples` is given; save it to `path`."""
+    def plot(
+        self, path: str | PathLike[str] | None = None, *, samples: Any = None, ax: "Axes | None" = None
+    ) -> "Figure":
+        """Draw the cochleagram, the level and what adapted, under the waveform if `samples` is given.
+
+        With `ax`, only the cochleagram is drawn, into those axes. The figure is saved to `path` if there is one.
+        """
         from .plot import plot_analysis
 
-        return plot_analysis(self, path, samples)
+        return plot_analysis(self, path, samples, ax)
 
     def __repr__(self) -> str:
-        return f"<Analysis: power {self.power.shape}, {len(self.beta)} frames, {self.sample_rate:g} Hz>"
+        return f"<Analysis: power {self.power.shape}, {len(self.control)} frames, {self.sample_rate:g} Hz>"
+
+
+def _check_same_bank(parts: Sequence[Analysis]) -> None:
+    """The reference alone may differ, because it can be set between a stream's blocks."""
+    for before, part in pairwise(parts):
+        if part.sample_rate != before.sample_rate:
+            raise ValueError(f"parts have different sample rates, {before.sample_rate:g} and {part.sample_rate:g} Hz")
+        if part.settings is not before.settings:
+            for name, value in part.settings.keywords().items():
+                if name != "reference_db" and value != getattr(before.settings, name):
+                    raise ValueError(f"parts come from different banks: their setting {name} differs")
+
+
+def _check_consecutive(unit: str, spans: Sequence[tuple[int, int]]) -> None:
+    for (first, count), (following, _) in pairwise(spans):
+        if following != first + count:
+            raise ValueError(
+                f"parts are not consecutive: {unit} {first + count - 1} is followed by {unit} {following}. "
+                "Give all the parts of one stream in order; to join recordings, use numpy.concatenate on their power"
+            )

@@ -15,12 +15,14 @@ import numpy as np
 
 from ..io.atomic import atomic_write
 from ..io.spool import Spool
-from .loading import FORMAT_VERSION
-from .result import Analysis, decibels
+from ..model.settings import FRAME_SECONDS, Settings
+from .rows import Rows, decibels, row_count
 
+FORMAT_VERSION = 2
 MAX_MAT_BYTES = (2 << 30) - 1024  # of one variable in MATLAB's version 5 format
-_SPOOLED = {"power": np.float32, "times": float, "frame_times": float, "frame_level_db": float, "beta": float}
-Writer = Callable[[BinaryIO, dict[str, Spool], Analysis], None]
+_GROWING = "power", "times", "frame_times", "frame_level_db", "beta", "control", "bandwidths"
+_TOO_LARGE = "this result is over the 2 GB that a .mat file can hold; write .npz, or use fewer bands or a longer hop"
+Writer = Callable[[BinaryIO, dict[str, Spool], Rows], None]
 
 
 def writer_for(path: str | PathLike[str]) -> Writer:
@@ -30,22 +32,47 @@ def writer_for(path: str | PathLike[str]) -> Writer:
         raise ValueError(f"{path} must end in .npz, .mat or .csv") from None
 
 
-def write_parts(parts: Iterable[Analysis], path: str | PathLike[str]) -> None:
+def check_fits(
+    path: str | PathLike[str], sample_count: int, sample_rate: float, channels: int, settings: Settings
+) -> None:
+    """Refuse a recording of this length if its result would be too large for the format of `path`."""
+    rows = row_count(sample_count, min(settings.hop, FRAME_SECONDS) * sample_rate)  # of power, or of bandwidths
+    if writer_for(path) is _write_mat and 4 * rows * channels * settings.bands > MAX_MAT_BYTES:
+        raise ValueError(_TOO_LARGE)
+
+
+def write_parts(parts: Iterable[Rows], path: str | PathLike[str]) -> None:
     """Write consecutive parts as one result, in the format of the suffix."""
     write = writer_for(path)
     with atomic_write(path) as file, ExitStack() as stack:
         folder = Path(file.name).parent
-        spools = {name: stack.enter_context(closing(Spool(dtype, folder))) for name, dtype in _SPOOLED.items()}
+        spools: dict[str, Spool] = {}
         for part in parts:
-            for name, spool in spools.items():
-                spool.append(getattr(part, name))
+            for name in _GROWING:
+                values = getattr(part, name)
+                if name not in spools:
+                    spools[name] = stack.enter_context(closing(Spool(values.dtype.type, folder)))
+                spool = spools[name]
+                if (
+                    write is _write_mat
+                    and spool.dtype.itemsize * math.prod(spool.shape) + values.nbytes > MAX_MAT_BYTES
+                ):
+                    raise ValueError(_TOO_LARGE)
+                spool.append(values)
         write(file, spools, part)
 
 
-def _small_fields(last: Analysis) -> dict[str, Any]:
+def _reference_db(part: Rows) -> Any:
+    """NaN stands for none."""
+    if part.reference_db is not None:
+        return part.reference_db
+    return np.nan if part.channels == 1 else np.full(part.channels, np.nan)
+
+
+def _small_fields(last: Rows) -> dict[str, Any]:
     return {
         "frequencies": last.frequencies,
-        "reference_db": last.reference_db,
+        "reference_db": _reference_db(last),
         "sample_rate": last.sample_rate,
         "sample_count": last.sample_count,
         "settings": json.dumps(last.settings.to_dict()),
@@ -60,7 +87,7 @@ def _npy_header(dtype: np.dtype, shape: tuple[int, ...]) -> bytes:
     return header.getvalue()
 
 
-def _write_npz(file: BinaryIO, spools: dict[str, Spool], last: Analysis) -> None:
+def _write_npz(file: BinaryIO, spools: dict[str, Spool], last: Rows) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         for name, spool in spools.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
@@ -73,19 +100,18 @@ def _write_npz(file: BinaryIO, spools: dict[str, Spool], last: Analysis) -> None
                 member.write(_npy_header(array.dtype, array.shape) + array.tobytes())
 
 
-def _write_mat(file: BinaryIO, spools: dict[str, Spool], last: Analysis) -> None:
+def _write_mat(file: BinaryIO, spools: dict[str, Spool], last: Rows) -> None:
     from scipy.io import savemat
 
-    if 4 * math.prod(spools["power"].shape) > MAX_MAT_BYTES:
-        raise ValueError("this result is over the 2 GB that a .mat file can hold; write .npz, or use a longer hop")
     arrays = {name: spool.whole() for name, spool in spools.items()}
-    savemat(file, arrays | _small_fields(last), oned_as="column")
+    # MATLAB rounds any sum or ratio that has an integer in it, so every number is stored as a double.
+    doubles = {"sample_count": float(last.sample_count), "format_version": float(FORMAT_VERSION)}
+    savemat(file, arrays | _small_fields(last) | doubles, oned_as="column")
 
 
-def _write_csv(file: BinaryIO, spools: dict[str, Spool], last: Analysis) -> None:
+def _write_csv(file: BinaryIO, spools: dict[str, Spool], last: Rows) -> None:
     """One line per row and channel: the level and β of the frame that the row lies in, and each band in dB SPL."""
-    bands = "".join(f",band{i}_{centre:.0f}Hz" for i, centre in enumerate(last.frequencies))
-    file.write(f"time_s,channel,reference_db,level_db,beta{bands}\n".encode())
+    _write_header(file, "band", last.frequencies)
     times, starts = spools["times"].whole(), spools["frame_times"].whole()
     levels, betas = spools["frame_level_db"].whole(), spools["beta"].whole()
     if len(times) and not len(starts):
@@ -99,21 +125,28 @@ def _write_csv(file: BinaryIO, spools: dict[str, Spool], last: Analysis) -> None
         row += len(power)
 
 
+def _write_header(file: BinaryIO, prefix: str, centres: np.ndarray) -> None:
+    bands = "".join(f",{prefix}{i}_{centre:.0f}Hz" for i, centre in enumerate(centres))
+    file.write(f"time_s,channel,reference_db,level_db,beta{bands}\n".encode())
+
+
 def _write_lines(
-    file: BinaryIO, part: Analysis, times: np.ndarray, levels: np.ndarray, betas: np.ndarray, bands_db: np.ndarray
+    file: BinaryIO, part: Rows, times: np.ndarray, levels: np.ndarray, betas: np.ndarray, by_band: np.ndarray
 ) -> None:
     channel = np.tile(np.arange(part.channels), len(times))
-    reference = np.atleast_1d(part.reference_db)[channel]
-    table = np.column_stack([times.repeat(part.channels), channel, reference, levels.ravel(), betas.ravel(), bands_db])
-    line = "%.6f,%d,%.3f,%.3f,%g" + ",%.2f" * bands_db.shape[1] + "\n"
+    reference = np.atleast_1d(_reference_db(part))[channel]
+    table = np.column_stack([times.repeat(part.channels), channel, reference, levels.ravel(), betas.ravel(), by_band])
+    line = "%.6f,%d,%.3f,%.3f,%g" + ",%.2f" * by_band.shape[1] + "\n"
     file.writelines((line % tuple(values.tolist())).encode() for values in table)
 
 
-def write_track_lines(file: BinaryIO, part: Analysis) -> None:
-    """Add a part's frames to a CSV of time, level and β."""
+def write_track_lines(file: BinaryIO, part: Rows) -> None:
+    """Add a part's frames to a CSV of time, level and β. Where there is no β, each band's width follows."""
+    lines = part.frame_level_db.size
+    widths = np.empty((lines, 0)) if part.law.has_beta else part.bandwidths.reshape(lines, len(part.frequencies))
     if not file.tell():
-        file.write(b"time_s,channel,reference_db,level_db,beta\n")
-    _write_lines(file, part, part.frame_times, part.frame_level_db, part.beta, np.empty((part.beta.size, 0)))
+        _write_header(file, "width", part.frequencies[: widths.shape[1]])
+    _write_lines(file, part, part.frame_times, part.frame_level_db, part.beta, widths)
 
 
 WRITERS: dict[str, Writer] = {"npz": _write_npz, "mat": _write_mat, "csv": _write_csv}

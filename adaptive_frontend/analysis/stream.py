@@ -1,29 +1,55 @@
 """What the streaming analyses share: settings, a reference for each channel, and checked blocks."""
 
 import sys
+import threading
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..checks import MAX_CHANNELS, checked_rate, whole_number
-from ..design.bank import design_bank, new_channel
+from ..design.bank import Bank, design_bank, new_channel
 from ..io.samples import checked_block
-from ..kernels.filterbank import Channel
-from ..model.bands import bandwidths_hz, centres_hz, delays_seconds
+from ..kernels.filterbank import CONTROL, LEVEL, Channel
+from ..model.law import TuningLaw
 from ..model.settings import STREAM_REFERENCE_DB, Settings
+from ..model.tuning import tabulated, tuning_law
+from .notices import floor_notice, tell
 
 OPEN_ENDED = sys.maxsize  # the length of a recording that has not ended
 
 
+class OneAtATime:
+    """Refuses a second thread. Kernels release the GIL, and two on one state would write outside it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> None:
+        if not self._lock.acquire(False):
+            raise RuntimeError("this stream is in use by another thread; give each thread a stream of its own")
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return OneAtATime, ()  # a copy of a stream gets a lock of its own
+
+
 class Stream:
-    def __init__(self, sample_rate: float, channels: int | None, settings: dict[str, Any], *, full_rate: bool) -> None:
+    def __init__(
+        self, sample_rate: float, channels: int | None, settings: Mapping[str, Any], *, full_rate: bool
+    ) -> None:
         self._sample_rate = checked_rate(sample_rate)
-        self._settings = Settings.of(settings)
+        self._settings = tabulated(Settings.of(settings), self._sample_rate)
         self._declared_channels = None if channels is None else whole_number("channels", channels, 1, MAX_CHANNELS)
-        self._bank = design_bank(self._settings, self._sample_rate, full_rate=full_rate)
-        self._frequencies = centres_hz(self._settings, self._sample_rate)
-        self.reset()
+        self._law = tuning_law(self._settings, self._sample_rate)
+        self._bank: Bank = design_bank(self._law, full_rate)
+        self._exclusive = OneAtATime()
+        self._start()
         self.reference_db = self._settings.reference_db
+        tell(floor_notice(self._law))
 
     @property
     def sample_rate(self) -> float:
@@ -34,26 +60,46 @@ class Stream:
         return self._settings
 
     @property
+    def law(self) -> TuningLaw:
+        return self._law
+
+    @property
     def frequencies(self) -> np.ndarray:
         """Band centres, in Hz."""
-        return self._frequencies
+        return self._law.centres
 
-    def bandwidths(self, beta: float) -> np.ndarray:
-        """Each band's −10 dB bandwidth at this β, in Hz."""
-        return bandwidths_hz(self._frequencies, beta, self._settings)
+    def bandwidths(self, beta: Any = None, *, level_db: Any = None) -> np.ndarray:
+        """Each band's −10 dB bandwidth in Hz, at this β or this level in dB SPL. Fixed filters need neither."""
+        return self._law.bandwidths(self._control(beta, level_db))
 
-    def delays(self, beta: float) -> np.ndarray:
-        """Each band's group delay at this β, in seconds. It is zero for Gabor atoms."""
-        return delays_seconds(self._frequencies, beta, self._settings, self._sample_rate)
+    def delays(self, beta: Any = None, *, level_db: Any = None) -> np.ndarray:
+        """Each band's group delay at this β or level, in seconds. It is zero for Gabor atoms."""
+        return self._law.delays(self._control(beta, level_db))
+
+    def frequency_response(self, frequencies_hz: ArrayLike, beta: Any = None, *, level_db: Any = None) -> np.ndarray:
+        """Each band's complex gain for a sine at each frequency, as `(frequencies, bands)`, at this β or level."""
+        return self._law.frequency_response(frequencies_hz, self._control(beta, level_db))
+
+    def impulse_response(self, beta: Any = None, *, level_db: Any = None) -> tuple[np.ndarray, np.ndarray]:
+        """Times in seconds, and the complex band signals `(times, bands)` for one sample of 1 at time zero."""
+        return self._law.impulse_response(self._control(beta, level_db))
+
+    def _control(self, beta: Any, level_db: Any) -> np.ndarray:
+        return self._law.chosen_control(beta, level_db, self._settings.reference_db)
 
     @property
     def reference_db(self) -> Any:
-        """The level that the curve calls 0 dB, in dB SPL, or a tuple with one per channel. It may be set."""
+        """The level that the curve calls 0 dB, in dB SPL, or a tuple with one per channel. It may be set.
+
+        It is None under a tuning that has no curve.
+        """
         return self._settings.reference_db
 
     @reference_db.setter
     def reference_db(self, reference_db: Any) -> None:
-        settings = self._settings.referred_to(STREAM_REFERENCE_DB if reference_db is None else reference_db)
+        if reference_db is None and self._settings.uses("reference_db"):
+            reference_db = STREAM_REFERENCE_DB
+        settings = self._settings.referred_to(reference_db)
         value: Any = settings.reference_db
         if value == "max":
             raise ValueError('reference_db="max" needs the whole recording; a stream takes a level in dB SPL')
@@ -64,8 +110,13 @@ class Stream:
 
     def reset(self) -> None:
         """Forget all input, and start again at time zero."""
+        with self._exclusive:
+            self._start()
+
+    def _start(self) -> None:
         self._channels, self._sample_count, self._flushed = self._declared_channels, 0, False
         self._states: list[Channel] = []
+        self._frame = 0  # the next one to be given out
 
     def _checked(self, block: Any) -> np.ndarray:
         """`block` as float32 `(samples, channels)`. The stream is not changed."""
@@ -76,20 +127,36 @@ class Stream:
     def _take(self, block: np.ndarray) -> None:
         """Count a checked block. The first samples settle the number of channels."""
         if not self._states and len(block):
-            self._references = _per_channel(self.reference_db, block.shape[1])
-            self._channels = block.shape[1]
-            self._states = [new_channel(self._bank) for _ in range(self._channels)]
+            channels = block.shape[1]
+            references = _per_channel(self.reference_db, channels)
+            self._states = [new_channel(self._bank, ear) for ear in self._law.ears_of(channels)]
+            self._references, self._channels = references, channels
         self._sample_count += len(block)
 
     def _closing_silence(self, length: int) -> np.ndarray:
         """End the recording, and give the padding that pushes its end out."""
-        length, self._flushed = length if self._sample_count and not self._flushed else 0, True
+        if self._flushed or not self._sample_count:
+            length = 0
+        self._flushed = True
         return np.zeros((length, self._channels or 1), np.float32)
+
+    def _new_tracks(self, block: np.ndarray) -> np.ndarray:
+        """Room for the kernel to write the level and the control of each frame that `block` can complete."""
+        controls = self._settings.bands if self._law.per_band else 1
+        return np.empty((int(len(block) / self._bank.timing.frame) + 2, block.shape[1], CONTROL + controls))
+
+    def _split_tracks(self, tracks: np.ndarray, frames: int) -> tuple[np.ndarray, np.ndarray]:
+        """The levels and the controls, shaped as results hold them."""
+        pick = 0 if tracks.shape[1] == 1 else slice(None)
+        if self._law.per_band:
+            return tracks[:frames, pick, LEVEL].copy(), tracks[:frames, pick, CONTROL:].astype(np.float32)
+        return tracks[:frames, pick, LEVEL], tracks[:frames, pick, CONTROL]
 
 
 def _per_channel(reference_db: Any, channels: int | None) -> tuple[float, ...]:
+    """What the kernel subtracts from each channel's level. Without a reference, it reads dB SPL as they are."""
     if not isinstance(reference_db, tuple):
-        return (reference_db,) * (channels or 1)
+        return (reference_db or 0.0,) * (channels or 1)
     if not reference_db or channels not in (None, len(reference_db)):
         raise ValueError(f"reference_db has {len(reference_db)} values for {channels or 'any'} channel(s)")
     return reference_db

@@ -9,15 +9,15 @@ import numpy as np
 from ..kernels.filterbank import KEPT_BETAS, Channel, Timing
 from ..kernels.gabor import POINTS, GaborTables
 from ..kernels.gammatone import GammatoneState, GammatoneTables
-from ..kernels.jit import interpreted
-from ..kernels.level import LevelRule, nearest_beta
+from ..kernels.level import LevelRule
 from ..kernels.octaves import SLACK, Octaves
 from ..kernels.pooling import OPEN_ROWS, Pool
 from ..kernels.sparsest import Dictionary
 from ..kernels.vectors import LANES, aligned_zeros, whole_vectors
-from ..model.bands import bandwidths_hz, centres_hz, level_rule
-from ..model.criterion import WHOLE_SPEECH_BETA
-from ..model.settings import FRAME_SECONDS, SPARSEST, Settings
+from ..model.frame_laws import FrameLaw
+from ..model.law import TuningLaw
+from ..model.settings import FRAME_SECONDS
+from ..model.shapes import Gabor
 from .gabor import gabor_tables, plan_groups, reach_samples
 from .gammatone import gammatone_tables
 from .sparsest import design_dictionary, new_search
@@ -29,56 +29,65 @@ class Bank(NamedTuple):
     timing: Timing
     rule: LevelRule
     first_band: np.ndarray  # of each group, and then the number of bands
-    atoms: GaborTables | None
-    poles: GammatoneTables | None
-    dictionary: Dictionary | None
-
-
-def design_bank(settings: Settings, sample_rate: float, *, full_rate: bool = False) -> Bank:
-    """The bank for rows, or for `full_rate` band signals; designed once however many streams use it."""
-    return _design(settings.referred_to(None), sample_rate, full_rate)
+    atoms: GaborTables | None = None
+    poles: GammatoneTables | None = None
+    dictionary: Dictionary | None = None
 
 
 @lru_cache(maxsize=8)
-def _design(settings: Settings, sample_rate: float, full_rate: bool) -> Bank:
-    centres, rule = centres_hz(settings, sample_rate), level_rule(settings)
-    bandwidths = bandwidths_hz(centres, rule.betas, settings)
-    frame, hop = FRAME_SECONDS * sample_rate, settings.hop * sample_rate
-    atoms, poles, lookahead, settling, depth = None, None, 0, 0.0, 0
-    if settings.shape == "gabor":
-        groups = plan_groups(centres, bandwidths, sample_rate, None if full_rate else settings.hop)
-        # A complex band passes half a sine's amplitude A: these gains make its magnitude A, or its power A²/2.
-        atoms = gabor_tables(centres, bandwidths, sample_rate, groups, gain=2 if full_rate else math.sqrt(2))
-        firsts, depth = [group.first for group in groups], int(atoms.octave.max())
-        lookahead = reach_samples(atoms) + full_rate * math.ceil(frame)
-        settling = float((atoms.step << atoms.octave).max() / 2 + 0.5)
-    else:
-        poles, firsts = gammatone_tables(centres, bandwidths, sample_rate), list(range(0, len(centres), LANES))
+def design_bank(law: TuningLaw, full_rate: bool) -> Bank:
+    """The bank for rows, or for `full_rate` band signals; designed once however many streams use it."""
+    assert isinstance(law, FrameLaw)
+    dictionary = None if law.follows_level else design_dictionary(law.settings.q0, law.sample_rate)
+    if isinstance(law.shape, Gabor):
+        return _gabor_bank(law, full_rate)._replace(dictionary=dictionary)
+    poles = gammatone_tables(law.centres, law.table_bandwidths, law.sample_rate)
+    return Bank(timing=_timing(law), rule=law.rule, first_band=_in_vectors(law), poles=poles, dictionary=dictionary)
+
+
+def _gabor_bank(law: FrameLaw, full_rate: bool) -> Bank:
+    centres, bandwidths, sample_rate = law.centres, law.table_bandwidths, law.sample_rate
+    groups = plan_groups(centres, bandwidths, sample_rate, None if full_rate else law.settings.hop)
+    # A complex band passes half a sine's amplitude A: these gains make its magnitude A, or its power A²/2.
+    atoms = gabor_tables(centres, bandwidths, sample_rate, groups, gain=2 if full_rate else math.sqrt(2))
+    wait_for_beta = math.ceil(FRAME_SECONDS * sample_rate) if full_rate else 0
+    timing = _timing(
+        law,
+        lookahead=reach_samples(atoms) + wait_for_beta,
+        settling=float((atoms.step << atoms.octave).max() / 2 + 0.5),
+        depth=int(atoms.octave.max()),
+    )
+    first_band = np.array([*(group.first for group in groups), len(centres)])
+    return Bank(timing=timing, rule=law.rule, first_band=first_band, atoms=atoms)
+
+
+def _in_vectors(law: TuningLaw) -> np.ndarray:
+    """`first_band` for groups of LANES consecutive bands."""
+    return np.append(np.arange(0, len(law.centres), LANES), len(law.centres))
+
+
+def _timing(law: TuningLaw, lookahead: int = 0, settling: float = 0.0, depth: int = 0) -> Timing:
+    """The defaults are those of causal filters, which halve the sample rate no times."""
+    frame, hop = FRAME_SECONDS * law.sample_rate, law.settings.hop * law.sample_rate
     lead_in = math.ceil(hop) + 1
     padding = (2 * LANES + SLACK) << depth  # vector loads start before their data
-    timing = Timing(frame, hop, lookahead, 2 * lookahead + math.ceil(frame) + lead_in + padding, lead_in, settling)
-    dictionary = design_dictionary(settings.q0, sample_rate) if settings.beta == SPARSEST else None
-    return Bank(timing, rule, np.array([*firsts, len(centres)]), atoms, poles, dictionary)
+    history = 2 * lookahead + math.ceil(frame) + lead_in + padding
+    return Timing(frame=frame, hop=hop, lookahead=lookahead, history=history, lead_in=lead_in, settling=settling)
 
 
-def new_channel(bank: Bank) -> Channel:
+def new_channel(bank: Bank, ear: int = 0) -> Channel:
     """The state of one channel that has heard nothing but silence."""
-    timing, groups, atoms = bank.timing, len(bank.first_band) - 1, bank.atoms
+    timing, groups, depth = bank.timing, len(bank.first_band) - 1, 0
+    longest_span = math.ceil(timing.frame) + timing.lead_in
     filters: Any
-    if atoms is None:
-        work = aligned_zeros(3, math.ceil(timing.frame) + timing.lead_in)
-        filters, octaves = (
-            GammatoneState(aligned_zeros(groups, 8, LANES), np.zeros(1), work),
-            _new_octaves(timing, 0),
-        )
+    if bank.atoms:
+        filters, depth = aligned_zeros(2 * POINTS, whole_vectors(bank.atoms.lags.max())), bank.atoms.octave.max()
     else:
-        filters = aligned_zeros(2 * POINTS, whole_vectors(atoms.lags.max()))
-        octaves = _new_octaves(timing, atoms.octave.max())
-    first_beta = bank.rule.curve_betas[0] if bank.dictionary is None else WHOLE_SPEECH_BETA
+        filters = GammatoneState(aligned_zeros(groups, 8, LANES), np.zeros(1), aligned_zeros(3, longest_span))
     return Channel(
-        octaves=octaves,
+        octaves=_new_octaves(timing, depth),
         cursor=np.zeros(2, np.int64),
-        betas=np.full(KEPT_BETAS, interpreted(nearest_beta)(bank.rule, first_beta), np.int64),
+        betas=np.full(KEPT_BETAS, bank.rule.first, np.int64),
         pool=Pool(aligned_zeros(OPEN_ROWS, groups, LANES), aligned_zeros(OPEN_ROWS, groups, LANES)),
         filters=filters,
         search=bank.dictionary and new_search(bank.dictionary, timing.frame / FRAME_SECONDS),

@@ -4,9 +4,7 @@ import numpy as np
 
 from ..kernels.gammatone import GammatoneTables
 from ..kernels.vectors import LANES, aligned_zeros
-from ..model.gammatone import pole_radii
-
-DC_CORNER_SHARE = 0.05  # of the lowest centre, which then loses 0.01 dB
+from ..model.gammatone import dc_pole, pole_radii
 
 
 def gammatone_tables(centres: np.ndarray, bandwidths: np.ndarray, sample_rate: float) -> GammatoneTables:
@@ -18,4 +16,4 @@ def gammatone_tables(centres: np.ndarray, bandwidths: np.ndarray, sample_rate: f
     table = aligned_zeros(len(bandwidths), len(turn) // LANES, 3, LANES)
     for i, values in enumerate([poles.real, poles.imag, gains]):
         table[:, :, i] = values.reshape(len(bandwidths), -1, LANES)
-    return GammatoneTables(table, float(np.exp(-2 * np.pi * DC_CORNER_SHARE * centres[0] / sample_rate)))
+    return GammatoneTables(table, dc_pole(centres[0], sample_rate))

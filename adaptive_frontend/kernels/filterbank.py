@@ -19,6 +19,7 @@ from .pooling import Pool, close_row
 from .sparsest import Dictionary, forget, sparsest_share
 
 FRAME, OUTPUT = range(2)  # in `Channel.cursor`
+LEVEL, CONTROL = range(2)  # on the last axis of `tracks`
 KEPT_BETAS = 64  # frames: a power of two that outlasts the longest atom
 _SILENT_DB = 10 * np.log10(FLOOR_POWER) + 0.01
 
@@ -91,11 +92,11 @@ def advance_rows(
     full_scale_db: float,
     reference_db: float,
     power: np.ndarray,
-    frames: np.ndarray,
+    tracks: np.ndarray,
 ) -> tuple[int, int]:
     """Feed one channel of `block`, and return how many rows and frames that completed.
 
-    Rows go to `power[:, channel]`, levels to `frames[0, :, channel]` and β to `frames[1, :, channel]`.
+    Rows go to `power[:, channel]`, and each frame's level and control to `tracks[:, channel]`.
     Samples from number `length` on are the padding after a recording's end.
     """
     octaves, cursor = state.octaves, state.cursor
@@ -123,8 +124,8 @@ def advance_rows(
         cursor[FRAME] += 1
 
         if start < length:
-            frames[0, measured, channel] = level_db + full_scale_db
-            frames[1, measured, channel] = rule.betas[beta]
+            tracks[measured, channel, LEVEL] = level_db + full_scale_db
+            tracks[measured, channel, CONTROL] = rule.betas[beta]
             measured += 1
         while (cursor[OUTPUT] + 1) * timing.hop + timing.settling <= end and rows < len(power):
             close_row(state.pool, cursor[OUTPUT], first_band, power, (rows * power.shape[1] + channel) * power.shape[2])
@@ -147,10 +148,14 @@ def advance_signals(
     full_scale_db: float,
     reference_db: float,
     out: np.ndarray,
-) -> None:
-    """Feed one channel of `block`, and fill `out[:, channel]` with real and imaginary parts, `lookahead` late."""
+    tracks: np.ndarray,
+) -> int:
+    """Feed one channel of `block`, and fill `out[:, channel]` with real and imaginary parts, `lookahead` late.
+
+    It returns how many frames it wrote to `tracks`, as `advance_rows` does.
+    """
     octaves, cursor = state.octaves, state.cursor
-    taken, stride = 0, out.shape[1] * out.shape[2]
+    taken, measured, stride = 0, 0, out.shape[1] * out.shape[2]
     while taken < len(block):
         frame = cursor[FRAME]
         start, end = frame_start(frame, timing.frame), frame_start(frame + 1, timing.frame)
@@ -165,10 +170,17 @@ def advance_signals(
         if atoms is not None:
             time, beta = now - timing.lookahead, _beta_of(state, cursor[OUTPUT])
             gabor.write_span(atoms, beta, first_band, octaves, state.filters, time, count, out, at)
-            cursor[OUTPUT] += time + count == frame_start(cursor[OUTPUT] + 1, timing.frame)
+            if time + count == frame_start(cursor[OUTPUT] + 1, timing.frame):
+                cursor[OUTPUT] += 1
         if poles is not None:
             samples = _samples(octaves, now, now + count)
             gammatone.write_span(poles, _beta_of(state, frame - 1), state.filters, samples, out, at)
         if now + count == end:
-            _measure(rule, dictionary, state, start, min(end, length), reference_db - full_scale_db)
+            level_db = _measure(rule, dictionary, state, start, min(end, length), reference_db - full_scale_db)
             cursor[FRAME] += 1
+            if start < length:
+                used = _beta_of(state, frame if poles is None else frame - 1)
+                tracks[measured, channel, LEVEL] = level_db + full_scale_db
+                tracks[measured, channel, CONTROL] = rule.betas[used]
+                measured += 1
+    return measured

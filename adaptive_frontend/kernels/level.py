@@ -1,7 +1,7 @@
 """Frames, their level, and the β that the curve gives them."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -10,19 +10,21 @@ from ..checks import FLOOR_POWER
 from .jit import OPTIONS, helper, kernel
 from .packing import Float64x1
 
-BETA_STEP = 0.01
-
 
 class LevelRule(NamedTuple):
+    """Which of a bank's tables a frame's level picks. Under a user's own law, the level itself takes β's place."""
+
     levels_db: Float64x1  # the curve's points, re the reference
     curve_betas: Float64x1
-    betas: Float64x1  # the β of each of the bank's tables, BETA_STEP apart
+    betas: Float64x1  # the β of each of the bank's tables
+    step: float  # from one of them to the next
+    first: int  # the table in use before any frame is measured
 
 
 @helper
-def frame_start(frame: int, frame_samples: float) -> int:
-    """Rounded from the start of the stream, so that time never drifts."""
-    return int(frame * frame_samples + 0.5)
+def frame_start(frame: Any, frame_samples: float) -> Any:
+    """Rounded from the start of the stream, so that time never drifts. Interpreted, it takes an array too."""
+    return np.int64(frame * frame_samples + 0.5)
 
 
 @numba.njit(fastmath={"reassoc", "contract"}, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)
@@ -41,7 +43,7 @@ def frame_level_db(frame: np.ndarray) -> float:
 
 @helper
 def nearest_beta(rule: LevelRule, beta: float) -> int:
-    return max(0, min(int((beta - rule.betas[0]) / BETA_STEP + 0.5), len(rule.betas) - 1))
+    return max(0, min(int((beta - rule.betas[0]) / rule.step + 0.5), len(rule.betas) - 1))
 
 
 @helper

@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..checks import MAX_BETA, MIN_BETA
-from ..kernels.level import BETA_STEP, LevelRule
+from ..kernels.level import LevelRule
 from .curve import LevelCurve
-from .gammatone import ORDER, group_delays
+from .gammatone import ORDER
 from .settings import Settings
 
 PIVOT_HZ = 1000.0  # the paper's f0, where Q10 = q0 at every β
+DEFAULT_TOP_HZ = 7000.0
 TOP_SHARE = 0.44  # of the sample rate: by default no centre lies nearer Nyquist
 
 
@@ -20,19 +21,34 @@ def erb_rate(frequency_hz: ArrayLike) -> np.ndarray:
     return 21.4 * np.log10(1 + 0.00437 * np.asarray(frequency_hz))
 
 
+def frequency_at(erb_number: ArrayLike) -> np.ndarray:
+    """The inverse of `erb_rate`, in Hz."""
+    return (10 ** (np.asarray(erb_number) / 21.4) - 1) / 0.00437
+
+
+def erb_hz(frequency_hz: ArrayLike) -> np.ndarray:
+    """The equivalent rectangular bandwidth of the ear's filter at this frequency: Glasberg and Moore (1990)."""
+    return 24.7 * (0.00437 * np.asarray(frequency_hz) + 1)
+
+
 def centres_hz(settings: Settings, sample_rate: float) -> np.ndarray:
-    """Band centres from `low` to `high`, evenly spaced in ERB rate."""
-    low, high = settings.low, settings.high or min(7000.0, TOP_SHARE * sample_rate)
+    """The user's `frequencies`, or centres from `low` to `high` that are evenly spaced in ERB rate."""
+    low, high = settings.low, settings.high or min(DEFAULT_TOP_HZ, TOP_SHARE * sample_rate)
     if high >= sample_rate / 2:
-        raise ValueError(f"high ({high:g} Hz) must be below half the sample rate ({sample_rate / 2:g} Hz)")
+        name = "frequencies" if settings.frequencies else "high"
+        raise ValueError(f"{name} ({high:g} Hz) must be below half the sample rate ({sample_rate / 2:g} Hz)")
+    if settings.frequencies:
+        centres = np.array(settings.frequencies)
+        centres.flags.writeable = False
+        return centres
     if low > high or (low == high and settings.bands > 1):
         raise ValueError(f"low ({low:g} Hz) must be below high ({high:g} Hz)")
-    return _erb_spaced(low, high, settings.bands)
+    return erb_spaced(low, high, settings.bands)
 
 
 @lru_cache(maxsize=32)
-def _erb_spaced(low: float, high: float, count: int) -> np.ndarray:
-    centres = (10 ** (np.linspace(erb_rate(low), erb_rate(high), count) / 21.4) - 1) / 0.00437
+def erb_spaced(low: float, high: float, count: int) -> np.ndarray:
+    centres = frequency_at(np.linspace(erb_rate(low), erb_rate(high), count))
     centres[-1], centres[0] = high, low
     centres.flags.writeable = False
     return centres
@@ -56,11 +72,6 @@ def bandwidths_hz(centres: np.ndarray, beta: ArrayLike, settings: Settings) -> n
     """−10 dB bandwidths, shaped `(*beta.shape, bands)`: Deloche (2020), eq. 2, applied above 1 kHz only."""
     q10 = settings.q0 * np.maximum(centres / PIVOT_HZ, 1.0) ** np.asarray(beta)[..., None]
     return np.maximum(centres / q10, settings.min_bandwidth)
-
-
-def delays_seconds(centres: np.ndarray, beta: ArrayLike, settings: Settings, sample_rate: float) -> np.ndarray:
-    """The delay that stays in each band's output: a gammatone's group delay, and none for a Gabor atom."""
-    return group_delays(bandwidths_hz(centres, beta, settings), sample_rate) * (settings.shape == "gammatone")
 
 
 def responses_db(offsets_hz: np.ndarray, bandwidths: np.ndarray, shape: str) -> np.ndarray:
@@ -87,10 +98,10 @@ def gabor_atoms(centres: np.ndarray, bandwidths: np.ndarray, sample_rate: float,
 
 
 def level_rule(settings: Settings) -> LevelRule:
-    """The curve as kernels read it, with every β that a bank needs a table for."""
+    """Superseded by `tuning_law(settings, sample_rate).rule`."""
     if isinstance(settings.beta, float):
-        return LevelRule(np.zeros(1), np.array([settings.beta]), np.array([settings.beta]))
+        return LevelRule(np.zeros(1), np.array([settings.beta]), np.array([settings.beta]), 0.01, 0)
     # "sparsest" needs tables for the whole range, and reads no curve.
     curve = settings.beta if isinstance(settings.beta, LevelCurve) else LevelCurve((0, 1), (MAX_BETA, MIN_BETA))
-    steps = np.arange(round(min(curve.betas) / BETA_STEP), round(max(curve.betas) / BETA_STEP) + 1)
-    return LevelRule(np.array(curve.levels_db), np.array(curve.betas), np.round(steps * BETA_STEP, 2))
+    steps = np.arange(round(min(curve.betas) / 0.01), round(max(curve.betas) / 0.01) + 1)
+    return LevelRule(np.array(curve.levels_db), np.array(curve.betas), np.round(steps * 0.01, 2), 0.01, 0)

@@ -28,7 +28,7 @@ PUBLISHED = {
 }
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, repr=False)
 class LevelCurve:
     """β against level in dB re the reference: linear between the points, flat outside them."""
 
@@ -71,6 +71,11 @@ class LevelCurve:
         if name not in PUBLISHED:
             raise ValueError(f"name must be one of {', '.join(PUBLISHED)}, not {name!r}")
         return cls(*PUBLISHED[name])
+
+    def __repr__(self) -> str:
+        if self == PAPER_CURVE:
+            return "LevelCurve.published()"
+        return f"LevelCurve({self.levels_db}, {self.betas})"
 
     def to_dict(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, "levels_db": self.levels_db, "betas": self.betas}

@@ -2,6 +2,8 @@
 
 import functools
 import inspect
+import runpy
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,6 +27,21 @@ _SETTINGS: Panel = {
     "beta": (str, "A fixed β from 0.3 to 1.6, or sparsest (default: follow the curve)."),
     "curve": (str, f"A level curve: {', '.join(CURVE_NAMES)} or a JSON file (default paper)."),
 }
+# An analysis takes these too; a hearing aid does not.
+_TUNING: Panel = {
+    "tuning": (
+        str,
+        "What sets the filters: paper (default), erb (fixed), human (each band follows its own level), "
+        "or FILE.py:NAME of a function of frequency and level.",
+    ),
+    "audiogram": (str, "With --tuning human, an impaired ear: N1 to N7, S1 to S3, a CSV file, or listeners.json."),
+    "listener": (str, "Whose audiogram in listeners.json."),
+    "ear": (str, "Use the audiogram's left or right ear for every channel."),
+    "outer_ear": (bool, "With --tuning human, filter as the outer and middle ear do."),
+    "fixed_level_db": (float, "Hold human or your own filters as they are at this dB SPL."),
+    "frequencies": (str, "Your own centres in Hz, as 500,1000,2000."),
+    "max_dip_db": (str, "Widen bands so that a tone between two reads at most this low (default 6), or off."),
+}
 
 Channel = Annotated[int | None, typer.Option(help="Use only this channel, counted from 0.", min=0)]
 Mix = Annotated[bool, typer.Option("--mix", help="Average the channels into one.")]
@@ -46,17 +63,78 @@ def read_curve(name: str) -> Any:
     return LevelCurve.load(name)
 
 
+def read_audiogram(name: str, listener: str | None) -> Any:
+    """What `--audiogram` names: a standard one, or a file."""
+    from adaptive_frontend.model.audiogram import STANDARD, Audiogram
+
+    if name.upper() in STANDARD:
+        return Audiogram.standard(name)
+    if not Path(name).exists():
+        raise ValueError(f"--audiogram {name} is not a file, nor one of {', '.join(STANDARD)}")
+    return Audiogram.load(name, listener)
+
+
+def load_from_python(option: str, reference: str) -> tuple[Path, Any]:
+    """The file that FILE.py:NAME names, and the object in it."""
+    file, _, name = reference.rpartition(":")
+    if not file or not name.isidentifier():
+        raise ValueError(f"{option} must be FILE.py:NAME, not {reference}")
+    path = Path(file)
+    path.stat()
+    sys.path.append(str(path.parent))  # as when the file is run, it may import its neighbours
+    try:
+        names = runpy.run_path(file, run_name=path.stem)
+    except Exception as error:
+        raise ValueError(f"{file} failed to load: {type(error).__name__}: {error}") from None
+    if name not in names:
+        raise ValueError(f"{file} defines no {name}")
+    return path, names[name]
+
+
+def _number_or_word(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text.lower()
+
+
 def settings_keywords(given: dict[str, Any]) -> dict[str, Any]:
     for name in given.keys() & {"beta", "reference_db"}:
-        try:
-            given[name] = float(given[name])
-        except ValueError:
-            given[name] = given[name].lower()
+        given[name] = _number_or_word(given[name])
     if "curve" in given:
         if "beta" in given:
             raise ValueError("give --beta or --curve, not both")
         given["beta"] = read_curve(given.pop("curve"))
     return given
+
+
+def _analysis_keywords(given: dict[str, Any]) -> dict[str, Any]:
+    given, listener = settings_keywords(given), given.pop("listener", None)
+    if "audiogram" in given:
+        given["audiogram"] = read_audiogram(given["audiogram"], listener)
+    elif listener:
+        raise ValueError("--listener names someone in an --audiogram file, and none was given")
+    if "ear" in given:
+        given["ear"] = given["ear"].lower()
+    if "frequencies" in given:
+        given["frequencies"] = [_number_or_word(word) for word in given["frequencies"].replace(",", " ").split()]
+    if "max_dip_db" in given:
+        dip_db = _number_or_word(given["max_dip_db"])
+        given["max_dip_db"] = None if dip_db == "off" else dip_db
+    if ":" in given.get("tuning", ""):
+        given["tuning"] = _tuning_table(given)
+    elif "tuning" in given:
+        given["tuning"] = given["tuning"].lower()
+    return given
+
+
+def _tuning_table(given: dict[str, Any]) -> Any:
+    """The user's function as a table, which workers can be sent."""
+    from adaptive_frontend.model.settings import Settings
+    from adaptive_frontend.model.tuning import tabulated_for_any_rate
+
+    _, function = load_from_python("--tuning", given["tuning"])
+    return tabulated_for_any_rate(Settings.of(given | {"tuning": function})).tuning
 
 
 def option_group(
@@ -96,4 +174,5 @@ def settings_options(without: tuple[str, ...]) -> Panel:
 
 def with_settings(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
     """Gives a command's `settings` the filterbank's keywords."""
-    return option_group("settings", {"Filterbank": settings_options(without)}, settings_keywords)
+    tuning = {name: option for name, option in _TUNING.items() if name not in without}
+    return option_group("settings", {"Tuning": tuning, "Filterbank": settings_options(without)}, _analysis_keywords)

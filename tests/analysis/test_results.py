@@ -68,7 +68,7 @@ def _npy(array=None, header=None):
         ("settings", lambda: _npy(np.array([print])), "wrong type"),
         ("settings", lambda: _npy("[]"), "cannot be loaded"),
         ("beta", lambda: _npy(np.zeros(3)), "fit together"),
-        ("format_version", lambda: _npy(2), "upgrade"),
+        ("format_version", lambda: _npy(3), "upgrade"),
     ],
 )
 def test_a_hostile_npz_is_refused(tmp_path, name, content, cause):

@@ -1,5 +1,8 @@
 """Streaming, channels, and input that is odd or bad."""
 
+import copy
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -7,7 +10,7 @@ import adaptive_frontend as af
 
 from ..conftest import random_blocks, speech_at, streamed, tone
 
-FIELDS = "power", "times", "frame_times", "frame_level_db", "beta"
+FIELDS = "power", "times", "frame_times", "frame_level_db", "beta", "control", "bandwidths"
 
 
 def assert_same(a, b):
@@ -42,6 +45,57 @@ def test_any_split_gives_the_same_band_signals(seed):
     buffer = np.empty((3000, *whole.signals.shape[1:]), np.complex64)
     parts = [stream.process(block, buffer).copy() for block in random_blocks(samples, rng)]
     np.testing.assert_array_equal(np.concatenate([*parts, stream.flush()])[stream.delay_samples :], whole.signals)
+
+
+@pytest.mark.parametrize("settings", [{}, {"shape": "gammatone"}, {"beta": "sparsest"}], ids=str)
+def test_band_signals_come_with_the_track_that_analyze_gives(settings, speech):
+    samples = speech[4000:12100]
+    rows, signals = af.analyze(samples, 16000, **settings), af.subbands(samples, 16000, **settings)
+    for name in "frame_times", "frame_level_db", "beta", "bandwidths":
+        np.testing.assert_array_equal(getattr(signals, name), getattr(rows, name))
+
+
+@pytest.mark.parametrize("kind", [af.FrontEnd, af.SubbandStream])
+def test_a_second_thread_is_refused_and_the_stream_stays_right(kind, speech):
+    stream, block = kind(16000, bands=20), speech[8000:9000]
+
+    class Intruding:
+        """Is read inside `process`, and has another thread use the stream just then."""
+
+        def __array__(self, dtype=None, copy=None):
+            with ThreadPoolExecutor(1) as pool:
+                for call in pool.submit(stream.process, block), pool.submit(stream.flush), pool.submit(stream.reset):
+                    assert "another thread" in str(call.exception())
+            return block
+
+    got, expected = stream.process(Intruding()), kind(16000, bands=20).process(block)
+    np.testing.assert_array_equal(getattr(got, "power", got), getattr(expected, "power", expected))
+
+
+def test_a_copy_of_a_stream_goes_on_alike(speech):
+    stream = af.FrontEnd(16000)
+    stream.process(speech[:9000])
+    assert_same(copy.deepcopy(stream).process(speech[9000:]), stream.process(speech[9000:]))
+
+
+def test_only_consecutive_parts_of_one_bank_are_joined(speech):
+    def parts(samples=speech, sample_rate=16000, **settings):
+        stream = af.FrontEnd(sample_rate, **settings)
+        return [stream.process(samples[i : i + 4000]) for i in (0, 4000, 8000)]
+
+    a, b, c = parts()
+    assert af.Analysis.concatenate([b, c]).times[0] == b.times[0]
+    assert len(af.Analysis.concatenate([a, parts(reference_db=50)[1]]).power) == len(a.power) + len(b.power)
+    for wrong, cause in [
+        ([a, c], "not consecutive"),
+        ([b, a], "not consecutive"),
+        ([a, a], "not consecutive"),
+        ([a, parts(q0=2.001)[1]], "q0 differs"),
+        ([a, parts(sample_rate=16001)[1]], "sample rates"),
+        ([a, parts(np.stack([speech, speech], 1))[1]], "channels"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            af.Analysis.concatenate(wrong)
 
 
 def test_envelope_and_fine_structure_of_a_modulated_tone():
@@ -125,7 +179,7 @@ def test_limits_of_rate_and_table_memory():
         with pytest.raises(ValueError, match="sample_rate"):
             af.FrontEnd(sample_rate)
     with pytest.raises(ValueError, match="MB of filter tables"):
-        af.FrontEnd(192000, bands=2048, high=90000, q0=50, min_bandwidth=5)
+        af.FrontEnd(192000, bands=2048, high=90000, q0=50, min_bandwidth=5, max_dip_db=None)
 
 
 def test_a_refused_block_leaves_the_stream_as_it_was(speech):

@@ -24,7 +24,7 @@ def scipy_band(samples, sample_rate, centre, width):
 @pytest.mark.parametrize("sample_rate", [8000, 16000, 48000, 192000])
 def test_each_band_agrees_with_scipy(sample_rate):
     samples = speech_at(sample_rate)[sample_rate // 4 : sample_rate]
-    result = af.subbands(samples, sample_rate, shape="gammatone", beta=0.8, bands=37)
+    result = af.subbands(samples, sample_rate, shape="gammatone", beta=0.8, bands=37, max_dip_db=None)
     for band, centre in enumerate(result.frequencies):
         expected = scipy_band(samples, sample_rate, centre, definition.bandwidth(centre, 0.8))
         assert np.linalg.norm(result.signals[:, band] - expected) < 1e-4 * np.linalg.norm(expected)

@@ -18,7 +18,7 @@ def steady_db(stream, frequency):
 @pytest.mark.parametrize("sample_rate", [16000, 44100])
 @pytest.mark.parametrize("beta", [0.3, 0.64, 0.87, 1.2])
 def test_bandwidths_follow_the_law_and_centred_tones_read_their_level(beta, sample_rate, shape, tolerance):
-    stream = af.FrontEnd(sample_rate, beta=beta, shape=shape)
+    stream = af.FrontEnd(sample_rate, beta=beta, shape=shape, max_dip_db=None)
     np.testing.assert_allclose(stream.frequencies, definition.centres(sample_rate))
     measured = 0
     for band, centre in enumerate(stream.frequencies):
