@@ -20,6 +20,7 @@ from ..kernels.chain.history import new_history
 from ..kernels.chain.levels import Bands, Frame, Levels
 from ..kernels.chain.limiter import new_limiter
 from ..kernels.chain.machine import Layout, Machine
+from ..kernels.chain.noise_reducer import new_noise_reducer
 from ..kernels.chain.panel import CONTROLS, Control, Faults, Panel
 from ..kernels.gabor import POINTS
 from ..kernels.jit import interpreted
@@ -71,6 +72,7 @@ def design_machine(settings: ChainSettings) -> Machine:
         bands=bands,
         levels=levels,
         compressor=new_compressor(count),
+        noise_reducer=new_noise_reducer(count),
         rules=calls(settings.rules, [count] * len(settings.rules)),
         fir=_fir(tuple(bands.centres_hz), rate, half, clock.step_samples),
         after=calls(settings.after, [1] * len(settings.after)),
@@ -99,6 +101,7 @@ def controls_of(settings: ChainSettings, bands: Bands) -> tuple[Control, ...]:
         "full_scale_db": settings.bank.full_scale_db,
         "reference_db": settings.bank.reference_db,
         "output_full_scale_db": settings.output_full_scale_db,
+        "noise_reduction_db": settings.noise_reduction_db,
         "fixed_beta": betas[(len(betas) - 1) // 2],
         "latency": settings.delay_samples,
         "beta": betas[_first_table(bands)],

@@ -11,7 +11,7 @@ import numpy as np
 from ..checks import checked_rate, number, whole_number
 from ..io.samples import checked_block
 from ..kernels.chain.machine import Machine, process_array
-from ..kernels.chain.panel import CONTROLS, Control
+from ..kernels.chain.panel import CONTROLS, MAX_NOISE_REDUCTION_DB, Control
 from ..kernels.packing import offset_in, pack, views
 from ..model.settings import Settings
 from .design import controls_of, design_machine, level_lag_samples, parameters_of
@@ -55,8 +55,8 @@ class Processor:
     `delay` is the whole algorithmic delay in seconds. No output sample exceeds `max_output_db` dB SPL, peak. With
     `linked`, both ears get the levels, β and limiting of the louder. Output is in the input's units, unless
     `output_full_scale_db` gives the dB SPL of an output with RMS 1. `feedback_path` is an impulse response through
-    which each ear's output reaches its microphones again. `settings` are `Settings`' keywords.
-
+    which each ear's output reaches its microphones again. `noise_reduction_db` is the most by which the noise
+    reducer turns a band down; 0 turns it off. `settings` are `Settings`' keywords.
 
     Each of `controls` that can be set is also a property, such as `bypass`, `mute` and `output_gain_db`.
     """
@@ -73,6 +73,7 @@ class Processor:
         microphones: int = 1,
         delay: float = 0.004,
         max_output_db: float = DEFAULT_MAX_OUTPUT_DB,
+        noise_reduction_db: float = 0.0,
         linked: bool = False,
         channels: int | None = None,
         output_full_scale_db: float | None = None,
@@ -90,6 +91,7 @@ class Processor:
             delay_samples=int(number("delay", delay, 0.002, 0.010, "seconds") * sample_rate + 1e-6),
             max_output_db=checked_ceiling(max_output_db),
             output_full_scale_db=number("output_full_scale_db", output_full_scale_db, -200, 200, "dB SPL"),
+            noise_reduction_db=number("noise_reduction_db", noise_reduction_db, 0, MAX_NOISE_REDUCTION_DB, "dB"),
             linked=bool(linked),
             microphones=microphones,
             rules=GainRule.chain(gain_rule),

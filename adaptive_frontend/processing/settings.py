@@ -25,6 +25,7 @@ class ChainSettings:
     delay_samples: int
     max_output_db: float
     output_full_scale_db: float
+    noise_reduction_db: float
     linked: bool
     microphones: int
     rules: tuple[GainRule, ...]

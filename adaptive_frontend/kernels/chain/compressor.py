@@ -7,6 +7,7 @@ import numpy as np
 
 from ..jit import helper
 from ..packing import Float64x1, Float64x2, Float64x3
+from .clock import Clock
 
 LOWEST_DB, HIGHEST_DB = 0, 140  # the table has a column for every dB
 
@@ -39,7 +40,12 @@ def new_compressor(bands: int) -> Compressor:
 
 @helper
 def compress(
-    compressor: Compressor, ear: int, levels_db: np.ndarray, speech_offsets_db: np.ndarray, gains_db: np.ndarray
+    compressor: Compressor,
+    clock: Clock,
+    ear: int,
+    levels_db: np.ndarray,
+    speech_offsets_db: np.ndarray,
+    gains_db: np.ndarray,
 ) -> None:
     """`speech_offsets_db` is each band's reading of speech at the current β, less that speech's level."""
     table, smoothed, smoothing = compressor.gains_db[ear], compressor.smoothed_db[ear], compressor.smoothing

@@ -1,7 +1,7 @@
 """The stages in their order. Python, the live callback and the plugins all run `process` on one packed `Machine`.
 
-microphones → `before` stages → band levels → compressor and gain rules → filter → `after` stages
-            → output gain → limiter → loudspeaker, and back along the feedback path
+microphones → `before` stages → band levels → compressor, noise reducer and gain rules → filter
+            → `after` stages → output gain → limiter → loudspeaker, and back along the feedback path
 """
 
 import math
@@ -22,6 +22,7 @@ from .fir import LOG_AMPLITUDE_PER_DB, Fir, filter_piece, set_gains
 from .history import History, remember
 from .levels import Bands, Levels, end_frame, frame_end, measure
 from .limiter import Limiter, ceiling_amplitude, limit
+from .noise_reducer import NoiseReducer, reduce_noise
 from .panel import Faults, Panel
 from .rules import apply_rules
 from .samples import admit
@@ -51,6 +52,7 @@ class Machine(NamedTuple):
     bands: Bands
     levels: Levels
     compressor: Compressor
+    noise_reducer: NoiseReducer
     rules: Calls
     fir: Fir
     after: Calls
@@ -88,8 +90,10 @@ def process(address: int, inputs: int, in_stride: int, outputs: int, out_stride:
             set_fader(m.fader, panel, clock)
             measure(m.bands, m.levels, m.history, panel, clock.now, ears, linked)
             for ear in range(ears):
-                gains_db, speech_offsets_db = m.gains_db[ear], m.bands.speech_offsets_db[m.levels.table[ear]]
-                compress(m.compressor, ear, m.levels.bands_db[ear], speech_offsets_db, gains_db)
+                levels_db, gains_db = m.levels.bands_db[ear], m.gains_db[ear]
+                offsets_db = m.bands.speech_offsets_db[m.levels.table[ear]]
+                compress(m.compressor, clock, ear, levels_db, offsets_db, gains_db)
+                reduce_noise(m.noise_reducer, clock, panel.noise_reduction_db, ear, levels_db, offsets_db, gains_db)
                 apply_rules(m.rules, m.dials, m.bands, m.levels, clock, ear, gains_db, faults)
                 set_gains(m.fir, clock, ear, gains_db, m.wet.after, faults)
 
@@ -148,5 +152,7 @@ def process_array(address: int, block: np.ndarray, out: np.ndarray) -> int:
     """`process` on C-ordered `(samples, channels)` arrays. It returns how many calls of rules and stages failed."""
     faults = unpack(address).faults
     earlier = faults.failed_calls
-    process_interleaved(address, types.int64(block.ctypes.data), block.shape[1], types.int64(out.ctypes.data), len(block))
+    process_interleaved(
+        address, types.int64(block.ctypes.data), block.shape[1], types.int64(out.ctypes.data), len(block)
+    )
     return faults.failed_calls - earlier

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from ...checks import MAX_BETA, MIN_BETA
 
+MAX_NOISE_REDUCTION_DB = 30
+
 
 class Control(NamedTuple):
     """A number that can be set, or for a meter only read, while a processor runs."""
@@ -35,6 +37,7 @@ class Panel:
     output_full_scale_db: float = _control("Output calibration", "dB SPL at RMS 1", 94, 40, 200)
     volume_db: float = _control("Volume", "dB", 0, -60, 0)  # unlike the output gain, it lowers the ceiling too
     mute: float = _control("Mute", "", 0, 0, 1, toggle=True)
+    noise_reduction_db: float = _control("Noise reduction", "dB", 0, 0, MAX_NOISE_REDUCTION_DB)  # the deepest cut
 
     latency: float = _control("Latency", "samples", 0, 0, 4000, meter=True)
     beta: float = _control("Current beta", "", 0.75, MIN_BETA, MAX_BETA, meter=True)  # of the left ear
