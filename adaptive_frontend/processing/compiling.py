@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numba
-from numba.extending import is_jitted
+import numpy as np
+from numba.extending import is_jitted, overload
 
 from .loop_guard import GuardedLoops
 
@@ -53,6 +54,24 @@ def _checked_value(value: Any, names: set[str], done: dict[Any, Any]) -> Any:
             vars(module).update(vars(value) | reached)
             return module
     return value
+
+
+def write_result(result: np.ndarray, values: Any) -> None:
+    """Copy what a user's function returned: one value for each place in `result`, or one for all."""
+    result[:] = values + 0.0  # None, from a forgotten return, must not become NaN
+
+
+def _copy_result(result: np.ndarray, values: Any) -> None:
+    if len(values) != len(result) and len(values) != 1:
+        raise ValueError
+    for i in range(len(result)):
+        result[i] = values[min(i, len(values) - 1)]
+
+
+@overload(write_result)
+def _compiled_write_result(result: np.ndarray, values: Any) -> Any:
+    """A plain loop for the usual result, since numba's own slice assignment takes seconds to compile."""
+    return _copy_result if isinstance(values, numba.types.Array) and values.ndim == 1 else write_result
 
 
 def cause_of(error: Exception) -> tuple[str, str]:

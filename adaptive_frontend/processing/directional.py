@@ -16,11 +16,14 @@ from .stages import Stage, StreamView
 SOUND_METRES_PER_SECOND = 343.0
 TAPS, LEAD = 32, 3  # of the filter that delays by a fraction of a sample, and how many of them lie ahead of it
 LOWEST_HZ = 80.0  # subtracting loses the bass. It is restored down to here, and no lower, since noise comes up with it.
+STEERING_HZ = 1000.0  # it steers by low-passed cardioids, since their pattern breaks up at high frequencies
 ADAPT_SECONDS = 0.1
 TINY = 1e-30  # keeps silence from dividing by zero, and running means from decaying into denormals
 
 # The state starts with three rows of TAPS: recent front samples, recent rear samples, and the delaying filter.
-INTEGRAL, PREVIOUS, EARLIER, CROSS, BACKWARD, OMNI_POWER, OUTPUT_POWER, MIX = range(3 * TAPS, 3 * TAPS + 8)
+AHEAD, BEHIND, CROSS, BEHIND_POWER = range(3 * TAPS, 3 * TAPS + 4)  # for steering
+INTEGRAL, PREVIOUS, EARLIER = range(3 * TAPS + 4, 3 * TAPS + 7)  # for the equaliser
+OMNI_POWER, OUTPUT_POWER, MIX = range(3 * TAPS + 7, 3 * TAPS + 10)  # for falling back on the front microphone
 
 
 @lru_cache
@@ -40,6 +43,7 @@ def directional_microphone(spacing: float = 0.012) -> Stage:
             _design_delay(taps, LEAD + transit)
         first, end = int(transit), int(transit) + 2 * LEAD + 2  # the other taps are zero
         leak = np.exp(-2 * np.pi * LOWEST_HZ / stream.sample_rate)
+        smoothing = 1 - np.exp(-2 * np.pi * STEERING_HZ / stream.sample_rate)
         treble = transit**2 / 6 - 1 / 24  # a cardioid rises as sin(ω·transit), which falls behind ω by this much
 
         for i in range(len(sound)):
@@ -51,9 +55,11 @@ def directional_microphone(spacing: float = 0.012) -> Stage:
                 forward -= taps[k] * rears[k]
                 backward -= taps[k] * fronts[k]
 
-            state[CROSS] += share * (forward * backward - state[CROSS]) + TINY
-            state[BACKWARD] += share * (backward * backward - state[BACKWARD]) + TINY
-            steered = forward - min(max(state[CROSS] / state[BACKWARD], 0.0), 1.0) * backward
+            ahead = state[AHEAD] = state[AHEAD] + smoothing * (forward - state[AHEAD]) + TINY
+            behind = state[BEHIND] = state[BEHIND] + smoothing * (backward - state[BEHIND]) + TINY
+            state[CROSS] += share * (ahead * behind - state[CROSS]) + TINY
+            state[BEHIND_POWER] += share * (behind * behind - state[BEHIND_POWER]) + TINY
+            steered = forward - min(max(state[CROSS] / state[BEHIND_POWER], 0.0), 1.0) * backward
 
             # The difference of two microphones is a derivative, so integrating it makes the front flat again.
             state[EARLIER], state[PREVIOUS] = state[PREVIOUS], state[INTEGRAL]

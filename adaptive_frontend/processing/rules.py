@@ -10,6 +10,7 @@ from ..checks import whole_number
 from ..kernels.chain.calls import Call, Parameters
 from ..kernels.chain.clock import Clock
 from ..kernels.chain.rules import RuleContext, Step
+from .compiling import write_result
 from .user_function import Adapter, UserFunction
 
 
@@ -66,7 +67,7 @@ class GainRule(UserFunction):
             result_db=np.zeros(bands),
         )
 
-    def _adapter(self, function: Any, name_parameters: Any, write: Any, inputs: int) -> Adapter:
+    def _adapter(self, function: Any, name_parameters: Any, inputs: int) -> Adapter:
         def call_rule(context: RuleContext) -> None:
             ear = context.call.ear
             bank = BankView(
@@ -79,6 +80,6 @@ class GainRule(UserFunction):
                 ear=ear,
                 parameters=name_parameters(context.parameters.values[ear]),
             )
-            write(context.result_db, function(context.levels_db, context.step.beta, context.state[ear], bank))
+            write_result(context.result_db, function(context.levels_db, context.step.beta, context.state[ear], bank))
 
         return call_rule

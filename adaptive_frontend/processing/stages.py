@@ -10,6 +10,7 @@ from ..checks import whole_number
 from ..kernels.chain.calls import Call, Parameters
 from ..kernels.chain.clock import Clock
 from ..kernels.chain.stages import StageContext, Stretch
+from .compiling import write_result
 from .user_function import Adapter, UserFunction
 
 
@@ -64,7 +65,7 @@ class Stage(UserFunction):
             dry=np.zeros((2, self.delay_samples + 1)),
         )
 
-    def _adapter(self, function: Any, name_parameters: Any, write: Any, inputs: int) -> Adapter:
+    def _adapter(self, function: Any, name_parameters: Any, inputs: int) -> Adapter:
         columns = 0 if inputs == 1 else slice(0, inputs)
 
         def call_stage(context: StageContext) -> None:
@@ -76,6 +77,6 @@ class Stage(UserFunction):
                 ear=ear,
                 parameters=name_parameters(context.parameters.values[ear]),
             )
-            write(context.result[:length], function(context.sound[:length, columns], context.state[ear], stream))
+            write_result(context.result[:length], function(context.sound[:length, columns], context.state[ear], stream))
 
         return call_stage

@@ -5,11 +5,9 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numba
-import numpy as np
 
 from ..kernels.chain.calls import SIGNATURE
 from ..kernels.chain.panel import Control
@@ -20,10 +18,6 @@ from .parameters import declared, namer
 Adapter = Callable[[Any], None]  # takes a context, calls the user's function, and writes its result there
 _PythonCallback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 _jit = numba.njit(error_model="numpy", boundscheck=True)
-
-
-def _write(result: np.ndarray, values: Any) -> None:
-    result[:] = values + 0.0  # None, from a forgotten return, must not become NaN
 
 
 class UserFunction(ABC):
@@ -60,7 +54,7 @@ class UserFunction(ABC):
         return declared(self.parameters)
 
     @abstractmethod
-    def _adapter(self, function: Any, name_parameters: Any, write: Any, inputs: int) -> Adapter:
+    def _adapter(self, function: Any, name_parameters: Any, inputs: int) -> Adapter:
         """The same code serves numba and plain Python."""
 
     @cached_property
@@ -74,7 +68,7 @@ class UserFunction(ABC):
                 self._natives[inputs] = self._compile(inputs)
             except Exception as error:  # numba has no common base for what it refuses
                 what, where = cause_of(error)
-                in_our_code = str(Path(__file__).name) in where
+                in_our_code = "write_result" in what
                 cause = f"it must return {self.RESULT}" if in_our_code else f"{what} {where}"
                 raise ValueError(
                     f"{self.ROLE} {self.name} cannot be compiled: {cause.strip()}\n"
@@ -86,7 +80,7 @@ class UserFunction(ABC):
 
     def _compile(self, inputs: int) -> Any:
         function, unpack = compile_checked(self.function), unpacker(self.CONTEXT)
-        adapter = _jit(self._adapter(function, namer(self.controls, compiled=True), _jit(_write), inputs))
+        adapter = _jit(self._adapter(function, namer(self.controls, compiled=True), inputs))
 
         def guarded(address: int) -> int:
             try:
@@ -101,7 +95,7 @@ class UserFunction(ABC):
         """A ctypes function that works on `context`. What an uncompiled function raises is added to `errors`."""
         if self.compiled:
             return self.native(inputs).ctypes
-        adapter = self._adapter(self.function, namer(self.controls, compiled=False), _write, inputs)
+        adapter = self._adapter(self.function, namer(self.controls, compiled=False), inputs)
 
         def guarded(address: int) -> int:
             try:

@@ -182,3 +182,45 @@ def test_a_whole_recording_comes_back_aligned_whatever_went_before(shape):
     processor.process(rng.normal(0, 0.1, (100, 2)))
     samples = rng.normal(0, 0.1, shape).astype(np.float32)
     np.testing.assert_allclose(processor.process_whole(samples), samples, atol=1e-6, strict=True)
+
+
+@pytest.mark.parametrize("louder", [0, 1])
+@pytest.mark.parametrize("linked", [False, True])
+def test_linked_ears_follow_the_louder_in_beta_and_in_each_band(louder, linked):
+    seen = {}
+
+    def spy(levels_db, beta, state, bank):
+        seen[bank.ear] = beta, levels_db[[10, 25]]
+        return -20 * bank.ear
+
+    processor = af.Processor(48000, python_rule(spy), linked=linked)
+    low, high = processor.frequencies[[10, 25]]
+    loud, soft = tone(low, 48000, 0.1, 75), tone(high, 48000, 0.1, 40)
+    pair = np.stack([soft, loud] if louder else [loud, soft], 1)
+    out = processor.process(pair)
+    (loud_beta, loud_db), (soft_beta, soft_db) = seen[louder], seen[1 - louder]
+    assert (loud_beta, soft_beta) == (0.64, 0.64 if linked else 0.87)
+    np.testing.assert_allclose([loud_db[0], soft_db[1]], [75, 40], atol=0.2)
+    if linked:
+        np.testing.assert_array_equal(loud_db, soft_db)
+    else:
+        assert max(loud_db[1], soft_db[0]) < 20
+    np.testing.assert_allclose(level_db(out[480:]) - level_db(pair[480:]), [0, -20], atol=0.1)
+
+
+def test_flushing_a_fresh_processor_leaves_the_channels_open():
+    processor = af.Processor(16000)
+    assert not processor.flush().any()
+    assert processor.process(np.zeros((9, 2))).shape == (9, 2)
+
+
+def test_output_for_playback_never_clips_and_a_lower_ceiling_is_never_louder(speech):
+    levels_db = []
+    for ceiling_db in 110, 100, 90:
+        processor = af.Processor(16000, max_output_db=ceiling_db)
+        playable = processor.for_playback(processor.process_whole(100 * speech))
+        assert np.abs(playable).max() == pytest.approx(10 ** ((ceiling_db - 110) / 20), rel=0.02)
+        levels_db.append(level_db(playable))
+    assert levels_db == sorted(levels_db, reverse=True)
+    with pytest.raises(ValueError, match="would clip"):
+        processor.for_playback(1000 * speech)

@@ -65,9 +65,12 @@ def filter_piece(fir: Fir, clock: Clock, history: History, ear: int, piece: Piec
     old, new = fir.taps[ear][1 - _parity(clock)], fir.taps[ear][_parity(clock)]
     samples, centre = history.samples[ear], column(history, piece.start) - fir.half
     for i in range(0, piece.length, WIDTH):
-        before = after = splat(0)
-        for lag in range(fir.half + 1):
-            pair = load(samples, centre + i - lag) + load(samples, centre + i + lag)
-            before = fma(splat_at(old, lag), pair, before)
-            after = fma(splat_at(new, lag), pair, after)
+        # Even and odd lags have sums of their own, so that neither waits for the other. Taps past `half` are zero.
+        old_even = old_odd = new_even = new_odd = splat(0)
+        for lag in range(0, fir.half + 1, 2):
+            even = load(samples, centre + i - lag) + load(samples, centre + i + lag)
+            odd = load(samples, centre + i - lag - 1) + load(samples, centre + i + lag + 1)
+            old_even, old_odd = fma(splat_at(old, lag), even, old_even), fma(splat_at(old, lag + 1), odd, old_odd)
+            new_even, new_odd = fma(splat_at(new, lag), even, new_even), fma(splat_at(new, lag + 1), odd, new_odd)
+        before, after = old_even + old_odd, new_even + new_odd
         store(out, i, fma(load(fir.ramp, piece.phase + i), after - before, before))

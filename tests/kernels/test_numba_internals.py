@@ -1,0 +1,18 @@
+"""If one of these fails after an upgrade of numba, mend kernels/numba_internals.py."""
+
+import numba
+import numpy as np
+import pytest
+from numba.core import cgutils
+
+from adaptive_frontend.kernels.numba_internals import WITHOUT_RUNTIME
+
+
+def test_numba_still_has_the_option_that_leaves_out_its_runtime():
+    assert numba.njit(**WITHOUT_RUNTIME)(lambda x: x[0])(np.ones(1)) == 1
+    with pytest.raises(numba.NumbaError, match="NRT required but not enabled"):
+        numba.njit(**WITHOUT_RUNTIME)(lambda: np.zeros(3))()
+
+
+def test_numba_still_gives_the_llvm_value_of_a_structure():
+    assert hasattr(cgutils.ValueStructProxy, "_getvalue"), "numba renamed the method that llvm_value calls"
