@@ -12,7 +12,7 @@ HOPS = 0.001, 0.002, 0.004, 0.010, 0.016, 0.032
 
 
 def assert_near_definition(samples, sample_rate, hops=HOPS, law=None, **settings):
-    results = [af.analyze(samples, sample_rate, hop=hop, **(law or {}), **settings) for hop in hops]
+    results = [af.analyze(samples, sample_rate, hop=hop, max_dip_db=None, **(law or {}), **settings) for hop in hops]
     first = results[0]
     expected = definition.gabor_cochleagrams(samples, sample_rate, first.frequencies, first.beta, hops, **(law or {}))
     for result, plain in zip(results, expected, strict=True):
@@ -50,7 +50,7 @@ def test_random_settings(seed):
 @pytest.mark.parametrize("sample_rate", [16000, 44100])
 def test_band_signals_match_the_definition(sample_rate):
     samples = speech_at(sample_rate)[sample_rate // 4 : sample_rate + 13]
-    result, betas = af.subbands(samples, sample_rate, bands=21), af.analyze(samples, sample_rate).beta
+    result, betas = af.subbands(samples, sample_rate, bands=21, max_dip_db=None), af.analyze(samples, sample_rate).beta
     expected = np.stack([2 * definition.gabor_band(samples, sample_rate, f, betas) for f in result.frequencies], 1)
     assert result.signals.dtype == np.complex64
     assert np.linalg.norm(result.signals - expected) < 10 ** (-60 / 20) * np.linalg.norm(expected)
