@@ -9,6 +9,7 @@ from .analysis.result import Analysis as Analysis
 from .data import DEMO_SPEECH as DEMO_SPEECH
 from .hearing.aid import HearingAid as HearingAid
 from .hearing.prescriptions import GainTable as GainTable
+from .hearing.report import box_report as box_report
 from .io.audio import read_audio as read_audio
 from .model.audiogram import Audiogram as Audiogram
 from .model.curve import LevelCurve as LevelCurve
@@ -17,3 +18,5 @@ from .processing.directional import directional_microphone as directional_microp
 from .processing.processor import Processor as Processor
 from .processing.rules import GainRule as GainRule
 from .processing.stages import Stage as Stage
+from .processing.tracing import Trace as Trace
+from .processing.tracing import trace as trace

@@ -14,6 +14,7 @@ from ..checks import number
 from .stages import Stage, StreamView
 
 SOUND_METRES_PER_SECOND = 343.0
+USUAL_SPACING_METRES = 0.012
 TAPS, LEAD = 32, 3  # of the filter that delays by a fraction of a sample, and how many of them lie ahead of it
 LOWEST_HZ = 80.0  # subtracting loses the bass. It is restored down to here, and no lower, since noise comes up with it.
 STEERING_HZ = 1000.0  # it steers by low-passed cardioids, since their pattern breaks up at high frequencies
@@ -27,7 +28,7 @@ OMNI_POWER, OUTPUT_POWER, MIX = range(3 * TAPS + 7, 3 * TAPS + 10)  # for fallin
 
 
 @lru_cache
-def directional_microphone(spacing: float = 0.012) -> Stage:
+def directional_microphone(spacing: float = USUAL_SPACING_METRES) -> Stage:
     """A `before` stage for `microphones=2`, whose front and rear microphones are `spacing` metres apart.
 
     It keeps sound from the front, and turns down the loudest source that is behind or beside the listener. Where that
