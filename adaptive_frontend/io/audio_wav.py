@@ -195,12 +195,21 @@ class Wav:
                 sound.seek(first)
             for position in range(first, length, step):
                 count = min(step, length - position)
-                samples = sound.read(count, _READ_AS.get(sound.subtype, "float32"), always_2d=True)
+                if sound.subtype == "PCM_24" and self._magic != b"RIFX":
+                    samples = self._read_24_bits(position, count, sound.channels)
+                else:
+                    samples = sound.read(count, _READ_AS.get(sound.subtype, "float32"), always_2d=True)
                 if len(samples) < count:
                     raise ValueError(ends_early(self._name, (position + len(samples)) / rate, length / rate))
                 if sound.subtype == "PCM_32" and self._format.padding_bits >= 8 and _in_low_bytes(samples):
                     raise ValueError(f"{self._name} {_LOW_BYTES}")
                 yield Decoded(samples, rate, position, progress=(position + count) / length)
+
+    def _read_24_bits(self, position: int, count: int, channels: int) -> np.ndarray:
+        """As int32: each sample with the byte before it, which is then cleared. libsndfile is three times slower."""
+        frame = 3 * channels
+        content = self._read(self._data.start + position * frame - 1, count * frame + 1)
+        return np.ndarray(((len(content) - 1) // frame, channels), "<i4", content, strides=(frame, 3)) & ~0xFF
 
 
 def _is_placeholder(size: int) -> bool:

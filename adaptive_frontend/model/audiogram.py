@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ..checks import number
 
 EARS = "left", "right"
+_RANGE_HZ, _RANGE_DB = (50, 20_000), (-20, 130)
 # Bisgaard, Vlaming and Dahlquist (2010), in dB HL.
 STANDARD_HZ = 250, 375, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000
 STANDARD = {
@@ -54,9 +55,9 @@ class Audiogram:
     right: tuple[float, ...]
 
     def __init__(self, frequencies_hz: Any, left: Any, right: Any = None) -> None:
-        self.__dict__["frequencies_hz"] = checked_axis("frequencies_hz", frequencies_hz, 50, 20_000, "Hz")
+        self.__dict__["frequencies_hz"] = checked_axis("frequencies_hz", frequencies_hz, *_RANGE_HZ, "Hz")
         for ear, levels in zip(EARS, (left, left if right is None else right), strict=True):
-            self.__dict__[ear] = checked_numbers(ear, levels, -20, 130, "dB HL")
+            self.__dict__[ear] = checked_numbers(ear, levels, *_RANGE_DB, "dB HL")
             if len(levels) != len(frequencies_hz):
                 raise ValueError(f"{ear} has {len(levels)} thresholds for {len(frequencies_hz)} frequencies")
 
@@ -73,11 +74,26 @@ class Audiogram:
         from ..io.audiograms import read_audiogram
         from ..io.typed_table import reading
 
-        thresholds = read_audiogram(path, listener)
+        tested = read_audiogram(path, listener)
         with reading(path, "an audiogram"):
-            return Audiogram(*thresholds)
+            # Each ear is checked alone, then filled in at the frequencies that only the other was tested at.
+            ears = {ear: _one_ear(ear, *thresholds) for ear, thresholds in tested.items()}
+        if "both" in ears:
+            return ears["both"]
+        frequencies = sorted({frequency for each in ears.values() for frequency in each.frequencies_hz})
+        left, right = (ears[ear].thresholds(frequencies) if ear in ears else [0] * len(frequencies) for ear in EARS)
+        return Audiogram(frequencies, left, right)
 
     def thresholds(self, frequencies_hz: ArrayLike, ear: str = "left") -> np.ndarray:
         if ear not in EARS:
             raise ValueError(f"ear must be left or right, not {ear!r}")
         return on_log_frequency(frequencies_hz, self.frequencies_hz, getattr(self, ear))
+
+
+def _one_ear(ear: str, frequencies_hz: Any, levels_db: Any) -> Audiogram:
+    """An audiogram with these thresholds in both ears, and errors that name the ear they came from."""
+    name = f"each threshold of the {ear} ear" if ear in EARS else "each threshold"
+    levels = checked_numbers(name, levels_db, *_RANGE_DB, "dB HL")
+    if len(levels) != len(frequencies := checked_axis("the frequencies", frequencies_hz, *_RANGE_HZ, "Hz")):
+        raise ValueError(f"{ear} has {len(levels)} thresholds for {len(frequencies)} frequencies")
+    return Audiogram(frequencies, levels)

@@ -1,11 +1,12 @@
 import json
+import random
 
+import numpy as np
 import pytest
 
 import adaptive_frontend as af
 
 BOTH = af.Audiogram([250, 1000, 4000], [20, 32.5, 60], [-5, 40, 70])
-TABLE = af.GainTable([50, 80], [250, 1000, 4000], [[10, 22.5, 30], [0, 12, 15]])
 
 
 def written(tmp_path, text, name="a.csv"):
@@ -23,6 +24,15 @@ def written(tmp_path, text, name="a.csv"):
         "frequency,left,right\n(Hz),dB HL,dB HL\n250,20,-5\n1000,32.5,40\n4000,60,70\n",
         "kHz  0.25  1  4\nleft  20  32.5  60\nright  -5  40  70\n",
         ",,,\n,f,left_db,right_db\n,2.5e2,+20,-5\n,1 000,32.50,40\n,4000.0,60,70\n",
+        "Side;Hz;dB HL\nL;250;20\nR;250;-5\nL;1000;32,5\nR;1000;40\nR;4000;70\nL;4000;60\n",
+        "id,L250,L1k,L4000,R250,R1k,R4000\n17,20,32.5,60,-5,40,70\n",
+        ",Right,Left\nHz,dB HL,dB HL\n250,-5,20\n1000,40,32.5\n4000,70,60\nPTA,35,37\n",
+        "# Hz LE RE\n# measured twice\n250 20 -5\n1000 32.5 40\n4000 60 70\n",
+        "| Hz | links | rechts |\n|---|---|---|\n| 250 | 20 | -5 |\n| 1000 | 32.5 | 40 |\n| 4000 | 60 | 70 |\n",
+        "250 1000 4000\nRight ear -5 40 70\nLeft ear 20 32.5 60\n",
+        "Ear,Type,250,1000,4000,PTA\nR,BC,0,0,0,0\nR,AC,-5,40,70,35\nL,AC,20,32.5,60,37\nL,UCL,99,99,99,99\n",
+        "Hz,left (dB re ISO 389),right (dB re ISO 389),left SPL\n250,20,-5,45\n1000,32.5,40,40\n4000,60,70,70\n",
+        ",Hz,left,right,note\n3,250,20,-5,\n5,1000,32.5,40,left masked\n9,4000,60,70,\n",
     ],
 )
 def test_audiograms_as_people_type_them(tmp_path, text):
@@ -36,6 +46,13 @@ def test_audiograms_as_people_type_them(tmp_path, text):
         ("250;1000;4000\n20;30;60", (20, 30, 60), (20, 30, 60)),
         ("Hz,left,right\n250,20,10\n1000,,10\n4000,60,10", (20, 40, 60), (10, 10, 10)),
         ("Hz,right\n250,20\n1000,30\n4000,60", (0, 0, 0), (20, 30, 60)),
+        ("Hz,left,right\n250,,20\n1000,NA,30\n4000,-,60", (0, 0, 0), (20, 30, 60)),
+        ("Hz,ear,dB\n250,R,20\n1000,R,30\n4000,R,60", (0, 0, 0), (20, 30, 60)),
+        ("Patient 12, right ear\nHz,dB\n250,20\n1000,30\n4000,60", (0, 0, 0), (20, 30, 60)),
+        ("# Ear: L\n250,20\n1000,30\n4000,60", (20, 30, 60), (0, 0, 0)),
+        ("Left ear,250,1000,4000\ndB HL,20,30,60", (20, 30, 60), (0, 0, 0)),
+        ("Hz,dB HL\nLeft ear,\n250,20\n1000,30\n4000,60", (20, 30, 60), (0, 0, 0)),
+        ("R. Smith\nHz,dB RE ANSI S3.6\n250,20\n1000,30\n4000,60", (20, 30, 60), (20, 30, 60)),
     ],
 )
 def test_one_column_serves_both_ears_unless_it_names_one_and_gaps_are_bridged(tmp_path, text, left, right):
@@ -47,13 +64,36 @@ def test_one_column_serves_both_ears_unless_it_names_one_and_gaps_are_bridged(tm
     ("text", "cause"),
     [
         ("250,20,25\n1000,30,35", "left and right"),
-        ("Hz,level\n250,22,5\n1000,30", "left and right"),
-        ("Hz,left,right\n250,22,5,30\n1000,30,30", "left and right"),
+        ("Hz,level\n250,22,5\n1000,30", "decimal commas"),
+        ("Hz,left,right\n250,22,5,30\n1000,30,30", "decimal commas"),
         ("Hz,left,right\n250,20,NR\n1000,30,35", "right at 250 Hz"),
         ("Hz,left,right\n250,20,20\n250,30,35", "twice"),
-        ("Hz,left,right\n250,20,20\n1OOO,30,35", "1ooo"),
+        ("Hz,left,right\n250,20,20\n1OOO,30,35", "line 3, '1OOO'"),
         ("Hz,left\n250,20\n1000,300", "130"),
-        ("Hz,left AC,left BC\n250,20,10\n1000,30,10", "two sets"),
+        ("Hz,left,right\n250,22,5,\n1000,30,30", "decimal commas"),
+        ("Hz,left AC,right BC\n250,20,10\n1000,30,10", "right BC.* bone-conduction"),
+        ("Hz,left,right\n,dB SPL,dB SPL\n250,20,10\n1000,30,10", "dB SPL"),
+        ("ear,250,1000\n,dB SPL,dB SPL\nleft,20,10", "dB SPL"),
+        ("Hz,left\n250,20 dB SPL\n1000,30", "dB SPL"),
+        ("Uncomfortable loudness\nHz,left (dB HL)\n250,100\n1000,110", "discomfort"),
+        ("Hz,left,right\n250,20,20\n1000,30,35\n#REF!,40,45", "line 4, '#REF!'"),
+        ("Hz left right\n250      20\n1000     30", "spaces do not show"),
+        ("Hz,vasen\n250,20\n1000,30", "'vasen' could be either ear"),
+        ("Hz,lfet,right\n250,20,20\n1000,30,35", "'lfet' could be either ear"),
+        ("ear,Hz,dB\nleft,250,20\n,1000,30\nright,250,20", "line 3, the ear is ''"),
+        ("ear,Hz,dB\n1,250,20\n1,1000,30", "the ear is '1'"),
+        ("Hz,dB,masked ear\n250,20,left\n1000,30,left", "mentions an ear"),
+        ("Hz,dB\n250,20\n1000,30\nThe right ear is normal", "mentions an ear"),
+        ("Better ear: left\nHz,dB\n250,20\n1000,30", "mentions an ear"),
+        ("P12 (R)\nHz,dB\n250,20\n1000,30", "mentions an ear"),
+        ("Left ear\nHz,right\n250,20\n1000,30", "its title"),
+        ("Left ear\nHz,dB\n250,20\nRight ear\nHz,dB\n1000,30", "'Right ear' is not a frequency"),
+        ("type,250,1000\nleft\nAC,20,30", "either ear"),
+        ("ear,250,1000\nleft,20,30\nright,NR,NR", "right at 250 Hz is 'NR'"),
+        ("dB,Hz,ear\n20,250,L\nNR,1000,L\n30,4000,L", "'NR'"),
+        ("Hz,left,Hz,right\n250,20,500,30\n1000,30,2000,40", "two columns of frequencies"),
+        ("SEQN,AUXU500R,AUXU1K1R\n1,40,50", "no heading names a column of frequencies"),
+        ("<HealthData/>", "XML"),
         ("ear,250,n/a,1000,2000\nleft,1,2,3,4", "'n/a' is not a frequency"),
         ("", "no table"),
         ("H\0z\0", "UTF-8"),
@@ -64,26 +104,90 @@ def test_ambiguous_or_wrong_audiograms_name_the_cause(tmp_path, text, cause):
         af.Audiogram.load(written(tmp_path, text))
 
 
+def test_a_refusal_shows_a_table_that_can_be_read(tmp_path):
+    with pytest.raises(ValueError, match="A table that can be read") as refusal:
+        af.Audiogram.load(written(tmp_path, "hello"))
+    example = str(refusal.value).split("can be read:")[1]
+    assert af.Audiogram.load(written(tmp_path, example)).right == (25, 40, 70)
+
+
+def test_the_audiograms_that_users_brought(shared):
+    folder = shared / "user-files/audiograms"
+    left = {250: 20, 500: 25, 1000: 35, 2000: 45, 4000: 60, 8000: 70}
+    right = {250: 30, 500: 40, 1000: 50, 2000: 65, 4000: 75, 8000: 85}
+    unaided = dict.fromkeys(left, 0)
+    special = {"db_re": (left, left), "long_one_ear": (unaided, right), "title_ear": (left, unaided)}
+    refused = {"spl": "dB SPL", "discomfort": "discomfort", "formula_error": "#DIV/0!", "apple": "XML"}
+    refused |= {"nhanes": "no heading names", "spaces_gap_column": "line 3"}
+    for path in folder.iterdir():
+        if path.stem in refused:
+            with pytest.raises(ValueError, match=refused[path.stem]):
+                af.Audiogram.load(path)
+        else:
+            audiogram = af.Audiogram.load(path)
+            expected = [tuple(map(ear.get, audiogram.frequencies_hz)) for ear in special.get(path.stem, (left, right))]
+            assert [audiogram.left, audiogram.right] == expected, path.name
+
+
+EAR_NAMES = [("left", "right"), ("L", "R"), ("LE", "RE"), ("Left ear", "Right ear"), ("AS", "AD"), ("links", "rechts")]
+EAR_NAMES += [("left_dB_HL", "right_dB_HL"), ("LeftEar", "RightEar"), ("Left (dB re ISO 389)", "Right (dB re ISO 389)")]
+TITLES = ["Audiogram", "R. Smith, 3 May 2024", "# from the clinic", "ID,1234", "Thresholds, 250 to 8000 Hz", ""]
+
+
+def random_table(rng):
+    """Text, and the thresholds in it for each ear."""
+    frequencies = sorted(rng.sample([125, 250, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000, 8000], rng.randint(2, 8)))
+    names = dict(zip(("left", "right"), rng.choice(EAR_NAMES), strict=True))
+    ears = rng.sample(list(names), rng.choice([1, 2, 2]))
+    step = rng.choice([5, 5, 2.5])
+    known = {ear: {f: step * rng.randint(-2, 24) for f in frequencies if rng.random() < 0.9} for ear in ears}
+    known = {ear: values or {frequencies[0]: 10} for ear, values in known.items()}
+    separator, point = rng.choice([",", ",", ";", "\t", " ", "aligned"]), rng.choice("..,")
+    in_khz, gap = rng.random() < 0.3, rng.choice(["", "", "-", "NA"])
+    heading = "kHz" if in_khz else rng.choice(["Hz", "Frequency (Hz)", "freq", "f"])
+
+    def spelled(value):
+        return gap if value is None else f"{value:g}".replace(".", point)
+
+    axis = {f: spelled(f / 1000 if in_khz else f) for f in frequencies}
+    titles = rng.sample(TITLES, rng.choice([0, 0, 1, 2]))
+    layout = rng.choice(["down", "across", "long", "titled"] if len(ears) == 1 else ["down", "across", "long"])
+    if layout == "long":
+        cells = [[axis[f], names[ear], spelled(value)] for ear in ears for f, value in known[ear].items()]
+        order = rng.sample(range(3), 3)
+        rows = [[row[i] for i in order] for row in [[heading, "Ear", "dB HL"], *rng.sample(cells, len(cells))]]
+    else:
+        rows = [[heading, *("dB HL" if layout == "titled" else names[ear] for ear in ears)]]
+        rows += [[axis[f], *(spelled(known[ear].get(f)) for ear in ears)] for f in frequencies]
+        rows = [list(row) for row in zip(*rows, strict=True)] if layout == "across" else rows
+        titles += [names[ears[0]]] if layout == "titled" else []
+    if rng.random() < 0.2:
+        rows = [[str(i - 1) if i else "", *row] for i, row in enumerate(rows)]
+    if rng.random() < 0.2:
+        rows = [[*row, rng.choice(["", "ok", "retest"]) if i else "note"] for i, row in enumerate(rows)]
+    lines = ["".join(f"{cell:24}" for cell in row) if separator == "aligned" else separator.join(row) for row in rows]
+    return rng.choice([str, str, str.upper, str.lower])(rng.choice(["\n", "\r\n"]).join(titles + lines)), known
+
+
+def test_any_table_written_from_known_thresholds_is_read_back_exactly_or_refused(tmp_path):
+    rng, read, count = random.Random(0), 0, 1500
+    for _ in range(count):
+        text, known = random_table(rng)
+        try:
+            audiogram = af.Audiogram.load(written(tmp_path, text))
+        except ValueError:
+            continue
+        read += 1
+        assert list(audiogram.frequencies_hz) == sorted(set().union(*known.values())), text
+        for ear in "left", "right":
+            expected = known.get(ear, dict.fromkeys(audiogram.frequencies_hz, 0))
+            np.testing.assert_array_equal(audiogram.thresholds(list(expected), ear), list(expected.values()), text)
+    assert read > 0.7 * count  # the rest are ambiguous: decimal commas between commas, or gaps between spaces
+
+
 def test_claritys_listeners(tmp_path):
     entry = {"audiogram_cfs": BOTH.frequencies_hz, "audiogram_levels_l": BOTH.left, "audiogram_levels_r": BOTH.right}
     path = written(tmp_path, json.dumps({"L0001": {}, "L0002": entry | {"name": "L0002"}}), "listeners.json")
     assert af.Audiogram.load(path, "L0002") == BOTH
     with pytest.raises(ValueError, match="such as L0001"):
         af.Audiogram.load(path)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "level,250,1000,4000\n50,10,22.5,30\n80,0,12,15\n",
-        "NAL-NL2 targets\n\n;0,25;1;4\n80 dB SPL;0;12;15\n50 dB SPL;10;22,5;30\n",
-        "Hz,50,80\n250,10,0\n1000,22.5,12\n4000,30,15\n",
-    ],
-)
-def test_gain_tables_either_way_round(tmp_path, text):
-    assert af.GainTable.load(written(tmp_path, text)) == TABLE
-
-
-def test_a_gap_in_a_gain_table_is_refused(tmp_path):
-    with pytest.raises(ValueError, match="50 at 1000 Hz"):
-        af.GainTable.load(written(tmp_path, "level,250,1000,4000\n50,10,,30\n80,0,12,15\n"))
