@@ -12,6 +12,7 @@ from scipy.signal import resample_poly, sosfilt
 from ..analysis.reference import levels_by_block, with_reference
 from ..corpus.files import find_audio
 from ..errors import explain
+from ..io.arpabet import arpabet_name, is_arpabet
 from ..io.audio import AudioFile
 from ..io.labels import Segment, find_labels, read_labels
 from ..model.criterion import high_pass_sections
@@ -37,6 +38,11 @@ class Recording:
     path: Path
     samples: np.ndarray
     segments: list[Segment]  # empty if it has no labels
+    is_arpabet: bool = True  # False if its labels are in another alphabet
+
+    def spelling(self, phone: str) -> str:
+        """A name that the user typed, as `segments` would have it. Only ARPAbet is the same in either case."""
+        return arpabet_name(phone) if self.is_arpabet else phone
 
     @property
     def talker(self) -> str:
@@ -91,14 +97,14 @@ class Corpus:
             mend = "pick a channel, or mix them" if audio.channels > 1 else f"the measures need {RATE} Hz or more"
             raise ValueError(f"{path} has {audio.channels} channel(s) at {audio.sample_rate} Hz; {mend}")
         segments = read_labels(labels, audio.sample_rate) if (labels := find_labels(path)) else []
-        start = 0.0
+        start, in_arpabet = 0.0, is_arpabet(segment.phone for segment in segments)
         for piece in _joined(audio.blocks(), PIECE_SECONDS * audio.sample_rate):
             end = start + len(piece) / audio.sample_rate
             if end - start < PIECE_SECONDS and segments and segments[-1].end > end + 0.5:
                 raise ValueError(f"{labels} runs to {segments[-1].end:g} s, past the recording's end")
             inside = [Segment(a - start, b - start, phone) for a, b, phone in segments if start <= a < end]
             if len(samples := resample_poly(piece, RATE, audio.sample_rate)) >= SLICE:
-                yield Recording(path, samples, inside)
+                yield Recording(path, samples, inside, is_arpabet=in_arpabet)
             start = end
 
 

@@ -1,25 +1,17 @@
-"""Classes of ARPAbet phones, and the releases of stops."""
+"""Which labels are speech, and the releases of stops."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from ..io.arpabet import CLASS_OF as CLASS_OF
+from ..io.arpabet import CLASSES as CLASSES
+from ..io.arpabet import CLOSURES, PAUSES
 from ..io.labels import Segment
 from .corpus import RATE, Recording
 
-_MEMBERS = {
-    "vowels": "iy ih eh ey ae aa aw ay ah ao oy ow uh uw ux er ax ix axr ax-h",
-    "semivowels": "l r w y hh hv el",
-    "nasals": "m n ng em en eng nx",
-    "fricatives": "s sh z zh f th v dh",
-    "affricates": "jh ch",
-    "stops": "b d g p t k dx q",
-}
-CLASS_OF = {phone: name for name, phones in _MEMBERS.items() for phone in phones.split()}
-CLASSES = tuple(_MEMBERS)
-RELEASED = {"b", "d", "g", "p", "t", "k", "jh", "ch"}
-CLOSURES = {f"{stop}cl" for stop in "bdgptk"}
-NOT_SPEECH = CLOSURES | {"sil", "sp", "spn", "unk", "h#", "pau", "epi", "<p:>"}
+RELEASED = {"b", "d", "g", "p", "t", "k", "jh", "ch"}  # the six stops have these names in IPA and SAMPA too
+NOT_SPEECH = CLOSURES | PAUSES
 # Where labels leave the closure inside the stop, its release is the steepest rise of high-passed power.
 RISE_SAMPLES, LEAST_RISE_DB, LEAD_SECONDS = 64, 10.0, 0.002
 
