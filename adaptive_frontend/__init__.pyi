@@ -3,6 +3,7 @@ from .analysis.band_signals import SubbandStream as SubbandStream
 from .analysis.band_signals import subbands as subbands
 from .analysis.front_end import FrontEnd as FrontEnd
 from .analysis.loading import load as load
+from .analysis.masks import apply_mask as apply_mask
 from .analysis.recording import analyze as analyze
 from .analysis.recording import analyze_file as analyze_file
 from .analysis.result import Analysis as Analysis
