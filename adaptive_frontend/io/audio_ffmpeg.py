@@ -31,6 +31,8 @@ _ID3_TAG = re.compile(rb"ID3[\x02-\x04]\x00.([\x00-\x7f]{4})", re.DOTALL)
 def decode(file: Any, name: str, offset: float, options: dict[str, str]) -> Iterator[Decoded]:
     """Blocks that start at or before `offset` seconds, and run to the end."""
     size = file.seek(0, io.SEEK_END)
+    if offset and _is_joined_ogg(file, size):
+        offset = 0  # each part counts time from its own start, so a seek would go astray
     file.seek(0)
     try:
         with av.open(file, "r", container_options=_OPTIONS | options, **_ANY_TAGS) as container:
@@ -42,6 +44,15 @@ def decode(file: Any, name: str, offset: float, options: dict[str, str]) -> Iter
     except (av.FFmpegError, OSError) as error:
         raise ValueError(f"{name} holds no audio that can be read ({error.strerror or error})") from None
     yield from decode(file, name, 0, options)  # the seek failed, so take the long way
+
+
+def _is_joined_ogg(file: Any, size: int) -> bool:
+    """Each page of an Ogg file gives its stream's serial number in bytes 14 to 17, and is under 64 kB."""
+    file.seek(0)
+    first_page = file.read(18)
+    file.seek(max(size - (1 << 16), 0))
+    last_page = b"OggS" + file.read().rpartition(b"OggS")[2]
+    return first_page.startswith(b"OggS") and first_page[14:18] != last_page[14:18]
 
 
 class _Track:

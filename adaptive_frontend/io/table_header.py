@@ -37,8 +37,9 @@ def frequency_and_label(heading: str) -> tuple[str, str] | None:
     if not (match := re.fullmatch(r"(?i)(\D*)(\d(?:[\d.,]*\d)? ?k?(?:hz)?)(\D*)", without_reference(heading))):
         return None
     label = f"{match[1]} {match[3]}".strip(" _")
-    is_known = is_only_an_ear(label) or is_plain(label)
-    return (match[2].strip(), label) if is_known else None
+    if label in ("X", "x"):  # as R writes it
+        return match[2], ""
+    return (match[2].strip(), label) if is_only_an_ear(label) or is_plain(label) else None
 
 
 def find_header(rows: list[Row]) -> Header:

@@ -101,7 +101,7 @@ class _Column(NamedTuple):
 def read_table(path: str | PathLike[str], label_headings: frozenset[str] = frozenset()) -> Table:
     """A column whose heading has one of `label_headings` holds labels, even if they are numbers."""
     text = read_text(path)
-    if text.lstrip().startswith(("<", "{", "[{")):
+    if re.fullmatch(r"(?s)<.*>|\[?\s*\{.*\}\s*\]?", text.strip()):
         raise ValueError("it is XML or JSON, and not a table; copy the values into a CSV file")
     if len(re.findall(r"\w+|\n", text)) > _MOST_CELLS:
         raise ValueError(f"it has more than {_MOST_CELLS} cells")
@@ -123,7 +123,7 @@ def read_table(path: str | PathLike[str], label_headings: frozenset[str] = froze
     else:
         _read_down(table, columns, lines, label_headings, header.frequency_column)
     if not any(entry.cell for entry in table.entries):
-        raise ValueError("it has frequencies, but no values")
+        raise ValueError("it has frequencies, but no values under a name such as left, right or both")
     return table
 
 
@@ -153,6 +153,8 @@ def _check_widths(body: list[Row], headings: list[str], separator: str) -> None:
     width = len(headings)
     # Between commas, 22,5 is two cells. A row with no 5 in it shows how long the rows are meant to be.
     longest = max([width, *(len(row.cells) for row in body if "5" not in row.cells)])
+    # Only the cells of notes may be left off the end of a row.
+    needed = max((i + 1 for i, each in enumerate(headings) if ears_in(each) or frequency_and_label(each)), default=0)
     for row in body:
         if not row.numbers and sum(map(bool, row.cells)) == 1 and not is_only_an_ear(row.text):
             raise ValueError(f"line {row.line}, {row.text!r}, interrupts the table; keep one table, with one header")
@@ -163,8 +165,8 @@ def _check_widths(body: list[Row], headings: list[str], separator: str) -> None:
         has_split_number = len(row.cells) > longest or ("5" in headings and len(row.cells) < width)
         if separator == "," and (overflows or has_split_number):
             raise ValueError(f"{counts}; with decimal commas, separate the cells by semicolons")
-        if overflows:
-            raise ValueError(counts)
+        if overflows or 1 < len(row.cells) < needed:
+            raise ValueError(f"{counts}; give each row a cell, empty if need be, under every heading")
 
 
 def _row_labels(
@@ -221,9 +223,12 @@ def _read_across(table: Table, columns: list[_Column], lines: list[int], label_h
     of_values: list[tuple[float, str, _Column]] = []
     others = []
     for column in columns:
+        # Numbers may name the rows: a gain table's levels under any heading, or row numbers under none.
+        names_rows = column is columns[0] and (label_headings or is_plain(column.heading))
+        is_label = names_rows or column.counts_rows or column.words & (ASIDES | label_headings | EAR_HEADINGS)
         if parts := frequency_and_label(column.heading):
             of_values.append((frequency_hz(parts[0], lines[0] - 1), parts[1], column))
-        elif of_values and column.has_numbers and not column.words & (ASIDES | label_headings | EAR_HEADINGS):
+        elif column.has_numbers and not is_label:
             raise ValueError(f"the heading {column.heading!r} is not a frequency, but there are numbers under it")
         elif any(column.cells) or column.heading:
             others.append(column)

@@ -33,24 +33,31 @@ _PLAIN = (
     | _set(
         "db hl dbhl spl dbspl hearing loss level levels value values audiogram audiometry pure tone conduction type "
         "test tested masked unmasked bc bone ucl ull ldl mcl gain gains insertion target targets table input speech "
-        "soft medium loud g x o in of for the at only centre center band"
+        "soft medium loud pegel in of for the at only centre center band"
     )
 )
 # In "dB re ISO 389", "re" means "relative to".
-_REFERENCE = re.compile(r"\bre\b\W*(?:iso|ansi|iec|din|bs|normal|audiometric|\d+ ?[μu]pa)[^)\]]*", re.IGNORECASE)
+_REFERENCE = re.compile(
+    r"(?:(?:(?<=db )|(?<=db hl ))re\b(?=\W*\w)(?!\W*(?:ear|ac|bc|air)\b)|\bre\b(?=\W*(?:iso|ansi|iec|din|normal)))"
+    r"(?:\W*(?:iso|ansi|iec|din|normal|audiometric|zero|s?\d+))*",
+    re.IGNORECASE,
+)
+# In running text, such as "P12 (R)" but not "R. Smith".
+_LOOSE_INITIALS = re.compile(r"(?<![^\W\d_])(?<!['’])(?:[LRlr]|[LR]E|A[DS]|[lr]e ear)(?![^\W_]|[.'’])")
 
 
 def without_reference(text: str) -> str:
-    return _REFERENCE.sub(" ", text)
+    return _REFERENCE.sub(" ", text.replace("_", " "))
 
 
 @lru_cache(maxsize=1024)
 def words(text: str) -> tuple[str, ...]:
     """In lower case, without accents, numbers or the name of a reference."""
-    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text).lower().replace("_", " ")
-    text = re.sub(r"\b(left|right)(?=ear|db|hl|ac|bc|thr)", r"\1 ", without_reference(text))
+    text = without_reference(re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text)).lower()  # LeftEar is two words
+    text = re.sub(r"\b(left|right)(?=ear|db|hl|ac|bc|thr)", r"\1 ", text)
+    text = re.sub(r"\b[xg](?=\d)", "", text)  # R writes the heading 500 as X500, and G50 is a gain at 50 dB
     text = "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
-    return tuple(re.findall(r"[^\W\d]+", text))
+    return tuple(re.findall(r"\b[lr]\d+|[^\W\d]+", text))  # L0001 is a listener, and no left ear
 
 
 def is_plain(text: str) -> bool:
@@ -76,20 +83,22 @@ def asks_for_the_ear(heading: str) -> bool:
     return (bool(found) and found <= EAR_HEADINGS) or found - EAR_HEADINGS in ({"l", "r"}, set(EARS))
 
 
+def _states_the_ear(title: str) -> bool:
+    """As "Left" and "Patient 12, left ear" do, but not "L-12" or "Better ear: left"."""
+    if is_only_an_ear(title) and not re.search(r"\d", title):
+        return True
+    phrases = re.split(r"[,;()]| - |(?<=\d)[: ]", title)
+    return any(is_only_an_ear(phrase) and EAR_HEADINGS.intersection(words(phrase)) for phrase in phrases)
+
+
 def ear_of_captions(titles: list[str], notes: list[str]) -> str:
     """The ear of a table whose cells name none. A title may name it; any other mention of an ear is refused."""
     named = {}
     for caption in titles + notes:
-        # In running text, initials count in capitals and without a full stop: "P12 (R)", but not "R. Smith".
-        initials = re.findall(r"\b(?:[LR]E?|A[DS]|[lr]e? ear)\b(?!\.)", caption)
-        initials = [each for each in initials if words(each)[0] in words(caption)]
+        initials = _LOOSE_INITIALS.findall(without_reference(caption))
         if not (ears := ears_in(caption).union(*map(ears_in, initials))):
             continue
-        phrases = re.split(r"[,;()]| - |(?<=\d)[: ]", caption)
-        is_clear = is_only_an_ear(caption) or any(
-            is_only_an_ear(phrase) and EAR_HEADINGS.intersection(words(phrase)) for phrase in phrases
-        )
-        if len(ears) > 1 or not is_clear or caption not in titles:
+        if len(ears) > 1 or caption not in titles or not _states_the_ear(caption):
             raise ValueError(f"{caption!r} mentions an ear, but the table's own headings do not say which ear it is")
         named[ears.pop()] = caption
     if len(named) > 1:

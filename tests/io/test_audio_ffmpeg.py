@@ -111,6 +111,15 @@ def test_an_excerpt_of_a_lossy_file_lines_up_with_the_whole(speech, form):
         assert error.std() < 0.03 * expected.std()  # AAC draws fresh noise; one sample's shift would give 0.2 or more
 
 
+def test_an_excerpt_of_joined_ogg_files_lines_up_with_the_whole():
+    parts = io.BytesIO(), io.BytesIO()
+    for part, seconds in zip(parts, (9, 6), strict=True):
+        soundfile.write(part, np.random.default_rng(seconds).normal(0, 0.1, 8000 * seconds), 8000, format="OGG")
+    content = b"".join(part.getvalue() for part in parts)
+    for offset in 5, 13:
+        np.testing.assert_array_equal(read(content, offset=offset), read(content)[8000 * offset :])
+
+
 @pytest.mark.parametrize("form", ["WAV", "AIFF"])
 def test_a_late_excerpt_reads_little_of_the_file(form):
     file = Counting()

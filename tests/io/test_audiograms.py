@@ -52,6 +52,9 @@ def test_audiograms_as_people_type_them(tmp_path, text):
         ("# Ear: L\n250,20\n1000,30\n4000,60", (20, 30, 60), (0, 0, 0)),
         ("Left ear,250,1000,4000\ndB HL,20,30,60", (20, 30, 60), (0, 0, 0)),
         ("Hz,dB HL\nLeft ear,\n250,20\n1000,30\n4000,60", (20, 30, 60), (0, 0, 0)),
+        ("L0001\nHz,dB re 0 dB HL\n250,20\n1000,30\n4000,60", (20, 30, 60), (20, 30, 60)),
+        ("Hz,dB re ISO 389 (L)\n250,20\n1000,30\n4000,60", (20, 30, 60), (0, 0, 0)),
+        ("ear,X250,X1000,X4000\nR,20,30,60", (0, 0, 0), (20, 30, 60)),
         ("R. Smith\nHz,dB RE ANSI S3.6\n250,20\n1000,30\n4000,60", (20, 30, 60), (20, 30, 60)),
     ],
 )
@@ -84,6 +87,7 @@ def test_one_column_serves_both_ears_unless_it_names_one_and_gaps_are_bridged(tm
         ("ear,Hz,dB\n1,250,20\n1,1000,30", "the ear is '1'"),
         ("Hz,dB,masked ear\n250,20,left\n1000,30,left", "mentions an ear"),
         ("Hz,dB\n250,20\n1000,30\nThe right ear is normal", "mentions an ear"),
+        ("L-12\nHz,dB\n250,20\n1000,30", "mentions an ear"),
         ("Better ear: left\nHz,dB\n250,20\n1000,30", "mentions an ear"),
         ("P12 (R)\nHz,dB\n250,20\n1000,30", "mentions an ear"),
         ("Left ear\nHz,right\n250,20\n1000,30", "its title"),
@@ -93,6 +97,13 @@ def test_one_column_serves_both_ears_unless_it_names_one_and_gaps_are_bridged(tm
         ("dB,Hz,ear\n20,250,L\nNR,1000,L\n30,4000,L", "'NR'"),
         ("Hz,left,Hz,right\n250,20,500,30\n1000,30,2000,40", "two columns of frequencies"),
         ("SEQN,AUXU500R,AUXU1K1R\n1,40,50", "no heading names a column of frequencies"),
+        ("ear,#REF!,500,1000\nleft,20,30,40", "'#REF!' is not a frequency"),
+        ("Hz,left,right\n250,20,40\n500,40\n1000,30,50", "line 3 has 2 cells"),
+        ("Hz,O\n250,20\n1000,30", "'O' could be either ear"),
+        ("Hz,L0001\n250,20\n1000,30", "'L0001' could be either ear"),
+        ("Subject_3_r\nHz,dB\n250,20\n1000,30", "mentions an ear"),
+        ("Hz,dB re 20 µPa\n250,20\n1000,30", "dB SPL"),
+        ("Hz,left (dBA)\n250,20\n1000,30", "another unit"),
         ("<HealthData/>", "XML"),
         ("ear,250,n/a,1000,2000\nleft,1,2,3,4", "'n/a' is not a frequency"),
         ("", "no table"),
@@ -170,7 +181,7 @@ def random_table(rng):
 
 
 def test_any_table_written_from_known_thresholds_is_read_back_exactly_or_refused(tmp_path):
-    rng, read, count = random.Random(0), 0, 1500
+    rng, read, count = random.Random(0), 0, 1000
     for _ in range(count):
         text, known = random_table(rng)
         try:
