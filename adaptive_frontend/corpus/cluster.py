@@ -1,5 +1,6 @@
 """Workers on a dask cluster, which may lose its workers or its scheduler at any time."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Callable, Iterator
@@ -18,11 +19,15 @@ _RESUME = "then run the same command again to go on from here"
 class _Cluster(Executor):
     def __init__(self, client: Any, address: str, notify: Callable[[str], None]) -> None:
         self._client, self._address, self._notify = client, address, notify
-        self._executor = client.get_executor(pure=False)
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Future:
+        """Not through `Client.get_executor`, whose futures never end if fetching their result fails."""
         with self._scheduler_answering():
-            return self._executor.submit(function, *args, **keywords)
+            task = self._client.submit(function, *args, pure=False, **keywords)
+            return asyncio.run_coroutine_threadsafe(self._result(task), self._client.loop.asyncio_loop)
+
+    async def _result(self, task: Any) -> Any:
+        return await task
 
     def wait_for_threads(self) -> int:
         """The number of worker threads, once there are any. OSError if none comes, or the scheduler is lost."""

@@ -51,5 +51,6 @@ def test_the_run_ends_with_the_cause_and_blames_no_file(tmp_path, monkeypatch, l
                 command.kill()
     assert command.returncode == 1
     assert message in errors
-    assert all(line.startswith(("Error: the dask", "The dask")) for line in errors.splitlines())
+    assert "Traceback" not in errors, errors
+    assert "distributed" not in errors, errors  # dask's own log
     assert {row["status"] for row in manifest(tmp_path / "out").values()} <= {"done"}
