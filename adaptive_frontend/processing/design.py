@@ -23,13 +23,12 @@ from ..kernels.chain.machine import Layout, Machine
 from ..kernels.chain.noise_reducer import new_noise_reducer
 from ..kernels.chain.panel import CONTROLS, Control, Faults, Panel
 from ..kernels.gabor import POINTS
-from ..kernels.jit import interpreted
-from ..kernels.level import nearest_beta
 from ..kernels.packing import pack
 from ..kernels.vectors import LANES, whole_vectors
-from ..model.bands import bandwidths_hz, centres_hz, level_rule
 from ..model.settings import FRAME_SECONDS, Settings
 from ..model.speech import speech_offsets_db
+from ..model.tuning import frame_law
+from .feedback import design_canceller, design_howl
 from .parameters import merged
 from .settings import ChainSettings
 from .user_function import UserFunction
@@ -67,6 +66,9 @@ def design_machine(settings: ChainSettings) -> Machine:
         faults=Faults(),
         wet=Glide(),
         path=_path(settings.feedback_path, clock),
+        canceller=design_canceller(
+            clock, settings.microphones if settings.feedback_cancellation else 0, bands.centres_hz[-1]
+        ),
         before=calls(settings.before, inputs_before(settings)),
         history=new_history(2, max(2 * half, 2 * bands.lag.max(), levels.frame.samples), clock.step_samples),
         bands=bands,
@@ -76,6 +78,7 @@ def design_machine(settings: ChainSettings) -> Machine:
         rules=calls(settings.rules, [count] * len(settings.rules)),
         fir=_fir(tuple(bands.centres_hz), rate, half, clock.step_samples),
         after=calls(settings.after, [1] * len(settings.after)),
+        howl=design_howl(settings.howl_muting, count, with_canceller=settings.feedback_cancellation),
         fader=new_fader(),
         limiter=new_limiter(settings.max_output_db, lookahead, clock),
         gains_db=np.zeros((2, count)),
@@ -104,7 +107,7 @@ def controls_of(settings: ChainSettings, bands: Bands) -> tuple[Control, ...]:
         "noise_reduction_db": settings.noise_reduction_db,
         "fixed_beta": betas[(len(betas) - 1) // 2],
         "latency": settings.delay_samples,
-        "beta": betas[_first_table(bands)],
+        "beta": betas[bands.rule.first],
     }
 
     def adjusted(control: Control) -> Control:
@@ -123,8 +126,8 @@ def _slots(function: UserFunction, parameters: tuple[Control, ...]) -> Parameter
 
 @lru_cache(maxsize=8)
 def _bands(settings: Settings, sample_rate: float, step_samples: int) -> Bands:
-    centres, rule = centres_hz(settings, sample_rate), level_rule(settings)
-    bandwidths, count = bandwidths_hz(centres, rule.betas, settings), len(centres)
+    law = frame_law(settings, sample_rate)
+    centres, bandwidths, count = law.centres, law.table_bandwidths, len(law.centres)
     # At the full rate, because halving it would make the levels later.
     groups = [
         Group(first=first, end=min(first + LANES, count), octave=0, step=step_samples // POINTS)
@@ -132,7 +135,7 @@ def _bands(settings: Settings, sample_rate: float, step_samples: int) -> Bands:
     ]
     atoms = gabor_tables(centres, bandwidths, sample_rate, groups, gain=math.sqrt(2))
     return Bands(
-        rule=rule,
+        rule=law.rule,
         atoms=atoms,
         first_band=np.array([*(group.first for group in groups), count]),
         lag=atoms.lags.max(axis=0) + (POINTS - 1) * atoms.step,
@@ -147,17 +150,12 @@ def level_lag_samples(bands: Bands) -> np.ndarray:
     return np.repeat(bands.lag - (POINTS - 1) / 2 * bands.atoms.step, np.diff(bands.first_band))
 
 
-def _first_table(bands: Bands) -> int:
-    """Until a frame is complete, β is that of the curve's quiet end."""
-    return interpreted(nearest_beta)(bands.rule, bands.rule.curve_betas[0])
-
-
 def _levels(bands: Bands, sample_rate: float) -> Levels:
     return Levels(
         frame=Frame(samples=FRAME_SECONDS * sample_rate),
         frame_db=np.zeros(2),
-        on_curve=np.full(2, _first_table(bands)),
-        table=np.full(2, _first_table(bands)),
+        on_curve=np.full(2, bands.rule.first),
+        table=np.full(2, bands.rule.first),
         bands_db=np.zeros((2, len(bands.centres_hz))),
         folded=np.zeros((2 * POINTS, whole_vectors(bands.atoms.lags.max()))),
         power=np.zeros(len(bands.centres_hz)),

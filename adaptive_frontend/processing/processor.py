@@ -58,6 +58,9 @@ class Processor:
     which each ear's output reaches its microphones again. `noise_reduction_db` is the most by which the noise
     reducer turns a band down; 0 turns it off. `settings` are `Settings`' keywords.
 
+    `feedback_cancellation` learns the path from loudspeaker to microphone and subtracts the feedback. `howl_muting`,
+    which follows it unless given, mutes the output if it howls all the same: see `howled`.
+
     Each of `controls` that can be set is also a property, such as `bypass`, `mute` and `output_gain_db`.
     """
 
@@ -77,6 +80,8 @@ class Processor:
         linked: bool = False,
         channels: int | None = None,
         output_full_scale_db: float | None = None,
+        feedback_cancellation: bool = False,
+        howl_muting: bool | None = None,
         feedback_path: Any = None,
         **settings: Any,
     ) -> None:
@@ -97,6 +102,8 @@ class Processor:
             rules=GainRule.chain(gain_rule),
             before=Stage.chain(before),
             after=Stage.chain(after),
+            feedback_cancellation=bool(feedback_cancellation),
+            howl_muting=bool(feedback_cancellation if howl_muting is None else howl_muting),
             feedback_path=checked_path(feedback_path, microphones, sample_rate),
         )
         self._block, self._machine = pack(design_machine(chain))
@@ -240,6 +247,8 @@ class Processor:
         if control.toggle and isinstance(value, bool | np.bool_):
             value = float(value)
         self._cell(name)[0] = number(name, value, control.least, control.most, control.unit)
+        if name == "mute":
+            self._cell("howl")[0] = 0
 
     @property
     def _settable(self) -> list[str]:
@@ -305,6 +314,11 @@ class Processor:
 
     def _by_ear(self, values: np.ndarray) -> Any:
         return values.copy() if self._input.ears == 2 else values[0].copy()
+
+    @property
+    def howled(self) -> bool:
+        """Whether howl muting has silenced the output. `mute = False` brings it back."""
+        return self.get("howl") > 0
 
     @property
     def bad_gains(self) -> int:

@@ -10,7 +10,7 @@ from ..model.settings import SPARSEST, STREAM_REFERENCE_DB, Settings
 from .rules import GainRule
 from .stages import Stage
 
-BANK_DEFAULTS = {"bands": 32, "min_bandwidth": 400.0}
+BANK_DEFAULTS = {"bands": 32, "min_bandwidth": 400.0, "max_dip_db": None}
 MAX_BANDS = 256
 DEFAULT_MAX_OUTPUT_DB = 110.0
 #: In sound that is meant to be played, RMS 1 is this many dB SPL, whatever the ceiling.
@@ -31,6 +31,8 @@ class ChainSettings:
     rules: tuple[GainRule, ...]
     before: tuple[Stage, ...]
     after: tuple[Stage, ...]
+    feedback_cancellation: bool
+    howl_muting: bool
     feedback_path: np.ndarray  # (taps, microphones); no taps if there is none
 
     def __post_init__(self) -> None:
@@ -56,6 +58,8 @@ def checked_bank(keywords: dict[str, Any]) -> Settings:
         raise ValueError("hop does not apply to a processor, whose rule is called every millisecond")
     if settings.beta == SPARSEST or settings.shape != "gabor":
         raise ValueError('a processor takes neither beta="sparsest" nor shape="gammatone"')
+    if settings.tuning != "paper" or settings.fixed_level_db is not None:
+        raise ValueError('a processor takes only tuning="paper", and no fixed_level_db')
     if not isinstance(settings.reference_db, float | None):
         raise ValueError("reference_db must be one level in dB SPL: a processor cannot look ahead to measure it")
     whole_number("bands", settings.bands, 1, MAX_BANDS)

@@ -11,6 +11,8 @@ from .portaudio import compiled_stream, find_pair
 from .sources import Source
 
 HEADPHONES = "Loudspeakers would howl. Are you wearing headphones, with their volume low?"
+HOWLED = "Muted: it was howling. Move the microphone away or turn down, then unmute."
+SAFEGUARDS = "feedback_cancellation", "howl_muting"  # on, unless the user turns them off
 BLOCK_SECONDS = 0.002
 UNCALIBRATED_DB, QUIETEST_DB = -20.0, -60.0
 
@@ -34,7 +36,8 @@ class Duplex(Source):
         if setup.binaural and ears < 2:
             raise ValueError(f"--binaural needs two output channels, and {headphones.name} has one")
         levels = playback_levels(setup.fitting.max_output_db, setup.output_full_scale_db)
-        self.processor = setup.fitting.build(self.sample_rate, channels=ears, **levels)
+        safeguards = {name: setup.fitting.keywords.get(name, True) for name in SAFEGUARDS}
+        self.processor = setup.fitting.build(self.sample_rate, channels=ears, **levels, **safeguards)
         if not all(link.function.compiled for link in self.processor.links):
             raise ValueError("a Python-only rule or stage cannot run live; make it one that numba compiles")
         inputs = self.processor.microphones * (2 if setup.binaural else 1)
@@ -74,7 +77,7 @@ class Duplex(Source):
 
     @property
     def muted(self) -> bool:
-        return bool(self.processor.get("mute"))
+        return bool(self.processor.get("mute")) or self.processor.howled
 
     @muted.setter
     def muted(self, muted: bool) -> None:
@@ -85,7 +88,7 @@ class Duplex(Source):
         if self.processor.machine.faults.failed_calls:
             self.failed = self.muted = True
             return FUNCTION_FAILED
-        return problem
+        return HOWLED if self.processor.howled and not self.failed else problem
 
     def report(self) -> str:
         buffering_seconds = self._link.buffering.round_trip_seconds or self._stated_buffering_seconds

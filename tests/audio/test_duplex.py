@@ -49,8 +49,10 @@ def test_a_nan_becomes_silence_is_counted_and_passes():
 @pytest.mark.parametrize("prescription", ["camfit", "nal-r"])
 @pytest.mark.parametrize("feedback", [1.0, 3.0, 30.0])
 def test_howl_mutes_it(feedback, prescription):
-    out, aid = through_callback(new_aid(prescription=prescription), np.tile(speech_at(48000), 2) / 3, feedback)
-    assert aid.mute
+    out, aid = through_callback(
+        new_aid(prescription=prescription, howl_muting=True), np.tile(speech_at(48000), 2) / 3, feedback
+    )
+    assert aid.howled
     assert not out[-48000:].any()
 
 
@@ -63,7 +65,9 @@ def test_speech_and_noise_do_not(shared, name, level_db):
 
     samples, rate = af.read_audio(shared / f"audio/{name}.flac")
     sound = resample_poly(samples[: 8 * rate], 48000, rate)
-    assert not through_callback(new_aid("N4"), sound / sound.std() * 10 ** ((level_db - 94) / 20))[1].mute
+    assert not through_callback(new_aid("N4", howl_muting=True), sound / sound.std() * 10 ** ((level_db - 94) / 20))[
+        1
+    ].howled
 
 
 def test_no_headphones_means_no_sound(server):

@@ -1,6 +1,7 @@
 """The look-ahead peak limiter. It is the last stage, so nothing gets a sample past its ceiling."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,13 @@ HEADROOM = 1000.0  # peaks further above the ceiling are clipped first, so that 
 RELEASE_SECONDS = 0.1
 
 
+@dataclass
+class Ceiling:
+    max_output_db: float  # in dB SPL peak. A plugin lowers it, while it runs, to what its host can play.
+
+
 class Limiter(NamedTuple):
-    max_output_db: float  # the ceiling, in dB SPL peak
+    ceiling: Ceiling
     release: float  # what is left of a peak after one sample
     margin: float  # what is left of it after the look-ahead
     waiting: Float64x2  # (ears, look-ahead + 1): a ring of the samples that have not come out yet
@@ -28,7 +34,7 @@ class Limiter(NamedTuple):
 def new_limiter(max_output_db: float, lookahead: int, clock: Clock) -> Limiter:
     release = math.exp(-1 / (RELEASE_SECONDS * clock.sample_rate))
     return Limiter(
-        max_output_db=max_output_db,
+        ceiling=Ceiling(max_output_db),
         release=release,
         margin=release**lookahead,
         waiting=np.zeros((2, lookahead + 1)),
@@ -42,7 +48,7 @@ def new_limiter(max_output_db: float, lookahead: int, clock: Clock) -> Limiter:
 @helper
 def ceiling_amplitude(limiter: Limiter, output_full_scale_db: float) -> float:
     """Just under the ceiling, so that rounding to float32 cannot cross it."""
-    return math.exp((limiter.max_output_db - output_full_scale_db) * LOG_AMPLITUDE_PER_DB) * (1 - 2e-7)
+    return math.exp((limiter.ceiling.max_output_db - output_full_scale_db) * LOG_AMPLITUDE_PER_DB) * (1 - 2e-7)
 
 
 @helper

@@ -1,7 +1,8 @@
 """The stages in their order. Python, the live callback and the plugins all run `process` on one packed `Machine`.
 
-microphones → `before` stages → band levels → compressor, noise reducer and gain rules → filter
-            → `after` stages → output gain → limiter → loudspeaker, and back along the feedback path
+microphones → feedback canceller → `before` stages → band levels → compressor, noise reducer and gain rules
+            → filter → `after` stages → the canceller's frequency shift → output gain
+            → limiter, with volume and howl muting → loudspeaker, and back along the feedback path
 """
 
 import math
@@ -14,18 +15,21 @@ from numba import types
 from ..jit import helper, kernel, view
 from ..packing import Float32x3, Float64x2, Int64x1, float32s_at, int64s_at, unpacker
 from .calls import Calls, Dials
+from .canceller import Canceller, record, step_canceller, subtract
 from .clock import Clock, Glide, Piece, approach
 from .compressor import Compressor, compress
 from .fader import Fader, amplify, set_fader
 from .feedback_path import FeedbackPath, leak
 from .fir import LOG_AMPLITUDE_PER_DB, Fir, filter_piece, set_gains
 from .history import History, remember
+from .howl import Howl, watch
 from .levels import Bands, Levels, end_frame, frame_end, measure
 from .limiter import Limiter, ceiling_amplitude, limit
 from .noise_reducer import NoiseReducer, reduce_noise
 from .panel import Faults, Panel
 from .rules import apply_rules
 from .samples import admit
+from .shifter import shift
 from .stages import apply_stages
 
 SAMPLE_BYTES = 4
@@ -47,6 +51,7 @@ class Machine(NamedTuple):
     wet: Glide  # 0 in bypass, and otherwise 1
 
     path: FeedbackPath
+    canceller: Canceller
     before: Calls
     history: History  # of the sound that is measured and filtered
     bands: Bands
@@ -56,6 +61,7 @@ class Machine(NamedTuple):
     rules: Calls
     fir: Fir
     after: Calls
+    howl: Howl
     fader: Fader
     limiter: Limiter
 
@@ -87,7 +93,8 @@ def process(address: int, inputs: int, in_stride: int, outputs: int, out_stride:
 
         if phase == 0:  # choose the gains for this step, from the sound so far
             approach(m.wet, 0.0 if panel.bypass > 0 else 1.0, clock.now)
-            set_fader(m.fader, panel, clock)
+            if m.canceller.on:
+                step_canceller(m.canceller, clock, ears, ears * microphones)
             measure(m.bands, m.levels, m.history, panel, clock.now, ears, linked)
             for ear in range(ears):
                 levels_db, gains_db = m.levels.bands_db[ear], m.gains_db[ear]
@@ -96,6 +103,8 @@ def process(address: int, inputs: int, in_stride: int, outputs: int, out_stride:
                 reduce_noise(m.noise_reducer, clock, panel.noise_reduction_db, ear, levels_db, offsets_db, gains_db)
                 apply_rules(m.rules, m.dials, m.bands, m.levels, clock, ear, gains_db, faults)
                 set_gains(m.fir, clock, ear, gains_db, m.wet.after, faults)
+            dip = watch(m.howl, m.levels, m.gains_db, panel, clock, ears) if m.howl.on else 1.0
+            set_fader(m.fader, panel, clock, dip)
 
         for ear in range(ears):
             for microphone in range(microphones):
@@ -104,6 +113,8 @@ def process(address: int, inputs: int, in_stride: int, outputs: int, out_stride:
                 admit(float32s_at(first, (count * in_stride,)), in_stride, heard, faults)
                 if has_path:
                     leak(m.path, ear, microphone, piece, _input_per_output(panel), heard)
+                if m.canceller.on:
+                    subtract(m.canceller, ear * microphones + microphone, piece, heard, faults)
             apply_stages(m.before, m.dials, clock, m.wet, panel.full_scale_db, ear, piece, m.sound, faults)
 
         sound = m.sound[0]
@@ -111,9 +122,12 @@ def process(address: int, inputs: int, in_stride: int, outputs: int, out_stride:
         for ear in range(ears):
             filter_piece(m.fir, clock, m.history, ear, piece, sound[ear])
             apply_stages(m.after, m.dials, clock, m.wet, panel.full_scale_db, ear, piece, m.sound, faults)
+            shift(m.canceller.shifter, clock, ear, piece, sound[ear])
             amplify(m.fader, clock, piece, sound[ear])
         limit(m.limiter, clock, ceiling, m.fader.attenuation, piece, sound, ears, linked)
 
+        if m.canceller.on:
+            record(m.canceller, sound, ears, ears * microphones, piece)
         if has_path:
             remember(m.path.played, sound, ears, piece)
         for ear in range(ears):

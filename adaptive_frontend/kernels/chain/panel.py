@@ -42,6 +42,7 @@ class Panel:
     latency: float = _control("Latency", "samples", 0, 0, 4000, meter=True)
     beta: float = _control("Current beta", "", 0.75, MIN_BETA, MAX_BETA, meter=True)  # of the left ear
     level_db: float = _control("Level", "dB SPL", 0, 0, 140, meter=True)  # of the left ear's last frame
+    howl: float = _control("Howl: switch Mute on and off", "", 0, 0, 1, toggle=True, meter=True)  # 1 if it has muted
     faults: float = _control("NaNs and rule errors", "", 0, 0, 1e18, meter=True)
 
 
