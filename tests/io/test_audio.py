@@ -241,3 +241,9 @@ def test_a_bats_call_at_384_khz_is_found_at_its_frequency_and_level(tmp_path):
     levels = np.median(result.spl_db, axis=0)
     assert levels[-1] == pytest.approx(70, abs=0.3)
     assert levels[0] < 30
+
+
+@pytest.mark.parametrize("batch", [np.zeros((4, 16000)), np.zeros((4, 16000, 2)), [np.zeros(900), np.zeros(800)]])
+def test_a_batch_of_clips_is_pointed_to_analyze_many(batch):
+    with pytest.raises(ValueError, match=r"af\.analyze_many"):
+        af.analyze(batch, 16000)
