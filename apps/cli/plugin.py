@@ -7,9 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
+from ..plugin.targets import TARGETS
 from .fitting import with_fitting
 
 
+# The names in plugin/export.py's FORMATS, which is too slow to import for --help.
 class Host(StrEnum):
     LV2 = "lv2"
     OPENMHA = "openmha"
@@ -21,9 +23,10 @@ def export_plugin(
     format: Annotated[Host, typer.Option(help="c is the plain library, with no host's glue.", case_sensitive=False)],
     out: Annotated[Path, typer.Option("--out", "-o", help="The plugin gets a folder of its own in here.")],
     name: Annotated[str, typer.Option(help="As hosts show it.")] = "Adaptive aid",
+    target: Annotated[str | None, typer.Option(help=f"{', '.join(TARGETS)} (default this machine).")] = None,
     rate: Annotated[
         list[int] | None,
-        typer.Option(help="A sample rate in Hz; may be repeated (default 16 to 96 kHz, the usual six)."),
+        typer.Option(help="A sample rate in Hz; may be repeated (default 16 to 96 kHz, the usual seven)."),
     ] = None,
     native: Annotated[bool, typer.Option("--native", help="Tune to this CPU; others may not run it.")] = False,
     mha_version: Annotated[str, typer.Option(help="The openMHA host's major.minor, which must match.")] = "4.18",
@@ -31,22 +34,20 @@ def export_plugin(
     fitting: Any,
 ) -> None:
     """Compile a hearing aid or a gain rule into a plugin that needs no Python."""
-    from ..plugin.export import USUAL_RATES, export, uri_for
+    from ..plugin.export import USUAL_RATES, export
 
     if not (version := re.fullmatch(r"(\d\d?)\.(\d\d?)(\.\d+)?", mha_version)):
         raise ValueError(f"--mha-version must look like 4.18, not {mha_version}")
-    rates = rate or USUAL_RATES
-    target = export(
+    exported = export(
         fitting,
         format.value,
         out,
         name=name,
-        rates=rates,
+        target=target and target.lower(),
+        rates=rate or USUAL_RATES,
         native=native,
         mha_version=(int(version[1]), int(version[2])),
     )
-    typer.echo(f"{target}\n  rates      {', '.join(map(str, sorted(set(rates))))} Hz")
-    if format is Host.LV2:
-        typer.echo(f"  plugins    {uri_for(name)}#stereo{'' if fitting.ears_differ else ' and #mono'}")
-    scale = "in pascals, with peaks limited to" if format is Host.OPENMHA else "full scale is the limiter's ceiling,"
-    typer.echo(f"  output     {scale} {fitting.max_output_db:g} dB SPL")
+    typer.echo(exported.folder)
+    for heading, text in exported.summary.items():
+        typer.echo(f"  {heading:<10} {text}")

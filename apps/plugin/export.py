@@ -1,91 +1,128 @@
-"""Exports a fitting as an LV2 bundle, an openMHA plugin or a plain C library."""
+"""Exports a fitting as a plugin: builds it, checks it against Python, and puts it in place whole or not at all."""
 
-import re
 import shutil
 import tempfile
-import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from adaptive_frontend.hearing.fitting import Fitting
-from adaptive_frontend.io.atomic import PARTIAL_SUFFIX
-from adaptive_frontend.model.speech import speech_shaped_noise
+from adaptive_frontend.io.atomic import PARTIAL_SUFFIX, make_folder
 from adaptive_frontend.processing.processor import Processor
 
-from . import descriptions
-from .controls import controls
-from .library import HEADER, build_library, c_string, check_tools
-from .native import check_platform
+from . import c, lv2, openmha
+from .description import Format, Plugin
+from .library import sources
+from .library.build import build_library
+from .library.linker import find_compiler
+from .library.objects import portable_loops
+from .library.trial import runs_here, try_library
+from .targets import find_target, this_machine
 
-USUAL_RATES = 16_000, 24_000, 32_000, 44_100, 48_000, 96_000
+FORMATS: Mapping[str, Format] = {"lv2": lv2, "openmha": openmha, "c": c}
+USUAL_RATES = 16_000, 24_000, 32_000, 44_100, 48_000, 88_200, 96_000
 MAX_NAME_LENGTH = 100
+_FILE_MANAGERS_OWN = ".DS_Store", "desktop.ini", "Thumbs.db"
 
 
-def identifier_for(name: str) -> str:
-    """A name for files and URIs. Names that would lose more than case and spaces get a checksum, and so stay apart."""
-    plain = re.sub("[ -]", "_", name.lower())
-    if re.fullmatch("[a-z][a-z0-9_]*", plain):
-        return plain
-    return f"{'_'.join(re.findall('[a-z0-9]+', plain)) or 'aid'}_{zlib.crc32(name.encode()):08x}"
-
-
-def uri_for(name: str) -> str:
-    return f"urn:adaptive-frontend:{identifier_for(name)}"
+class Exported(NamedTuple):
+    folder: Path
+    library: Path
+    summary: Mapping[str, str]
 
 
 def export(
     fitting: Fitting,
-    host: str,
+    format: str,
     folder: Path,
     *,
     name: str,
+    target: str | None = None,
     rates: Sequence[int] = USUAL_RATES,
     native: bool = False,
     mha_version: tuple[int, int] = (4, 18),
-) -> Path:
-    """Make the plugin's own folder inside `folder`, whole or not at all, and return it."""
+) -> Exported:
+    """Make the plugin's own folder inside `folder`."""
     if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
         raise ValueError(f"--name must be 1 to {MAX_NAME_LENGTH} printable characters")
-    if not all(rule.compiled for rule in fitting.rules):
-        raise ValueError("a Python-only rule cannot be exported; make it one that numba compiles")
-    check_platform()
-    compiler, identifier, uri = check_tools(host), identifier_for(name), uri_for(name)
-    processors = [fitting.build(rate, channels=2) for rate in sorted(set(rates))]
-    for processor in processors if fitting.rules else ():
-        _try_rules(processor)
-    layouts = ("stereo", "mono")[: 2 - fitting.ears_differ]
-    defines: dict[str, int | str] = {
-        "PLUGIN_NAME": c_string(name),
-        "PLUGIN_URI": c_string(uri),
-        "EARS_DIFFER": int(fitting.ears_differ),
-        "MHA_MAJOR": mha_version[0],
-        "MHA_MINOR": mha_version[1],
-    }
-    binary, panel = f"{'lib' * (host == 'c')}{identifier}.so", controls(processors[0])
-    texts = {HEADER.name: HEADER.read_text()}
-    if host == "lv2":
-        texts["manifest.ttl"] = descriptions.lv2_manifest(uri, binary, layouts)
-        texts["plugin.ttl"] = descriptions.lv2_plugins(uri, name, panel, layouts)
-    elif host == "openmha":
-        texts["example.cfg"] = descriptions.openmha_example(identifier, 48_000 if 48_000 in rates else rates[0], panel)
+    platform = find_target(target)
+    if native and platform != this_machine():
+        raise ValueError(f"--native tunes a plugin to this machine, so it cannot go with --target {target}")
+    compiler = find_compiler(platform)
+    processors = _processors(fitting, FORMATS[format].levels(fitting.keywords), sorted(set(rates)))
+    plugin = Plugin(name=name, target=platform, native=native, processors=processors, mha_version=mha_version)
+    bundle = FORMATS[format].bundle(plugin)
 
-    target = folder / f"{identifier}.{host}"
-    if target.exists() and {path.name for path in target.iterdir()} - {binary, *texts}:
-        raise ValueError(f"{target} holds files that an export did not write; move them, or choose another --name")
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", folder) as temporary:
-        work = Path(temporary)
-        (bundle := work / "bundle").mkdir()
-        shutil.move(build_library(work, compiler, host, processors, defines, native), bundle / binary)
-        for file, text in texts.items():
-            (bundle / file).write_text(text, encoding="utf-8")
-        if target.exists():
-            target.rename(work / "replaced")
-        bundle.rename(target)
-    return target
+    texts = {bundle.header_folder + sources.HEADER: sources.public_header(plugin), **bundle.texts}
+    binaries = [bundle.library]
+    if format == "c" and platform.system == "windows":
+        binaries.append(f"{plugin.identifier}.lib")  # which programs link against
+    home = folder / f"{plugin.identifier}.{format}"
+    _refuse_other_files(home, [*binaries, *texts])
+
+    with tempfile.TemporaryDirectory() as work:
+        library = build_library(plugin, bundle, compiler, Path(work).resolve() / "plugin")
+        checked = _check(plugin, library, Path(work).resolve() / "twin")
+        files = {bundle.library: library} | {each: library.with_name(each) for each in binaries[1:]}
+        _put_in_place(home, files, texts)
+    summary = {"target": platform.name, "rates": f"{', '.join(map(str, plugin.rates))} Hz", **bundle.summary}
+    return Exported(folder=home, library=home / bundle.library, summary=summary | {"checked": checked})
 
 
-def _try_rules(processor: Processor) -> None:
-    """A rule that fails at once should fail here, not as silence in a host."""
-    processor.process(0.04 * speech_shaped_noise(4800, processor.sample_rate)[:, None].repeat(2, axis=1))
-    processor.reset()
+def _processors(fitting: Fitting, levels: dict[str, float], rates: Sequence[int]) -> tuple[Processor, ...]:
+    Processor(rates[0]).process([0.0])  # the kernel is cached on disk, so it must be compiled in the usual way
+    with portable_loops():
+        processors = tuple(fitting.build(rate, channels=2, **levels) for rate in rates)
+    for link in processors[0].links:
+        if not link.function.compiled:
+            raise ValueError(
+                f"{link.function.ROLE} {link.function.name} runs in Python, so it cannot be exported; "
+                "make it one that numba compiles"
+            )
+    return processors
+
+
+def _check(plugin: Plugin, library: Path, work: Path) -> str:
+    """Compare the library with Python, as far as this machine can, and say how far that was."""
+    if runs_here(plugin):
+        try_library(plugin, library)
+        return "run here, and it gives Python's output"
+    if (here := this_machine()) and plugin.chain.links:
+        # Most faults in users' functions are the same on every target, so a twin for this machine finds them now.
+        twin = replace(plugin, target=here, native=False)
+        if runs_here(twin):
+            try_library(twin, build_library(twin, c.bundle(twin), find_compiler(here), work))
+    return "it cannot run here; it compares itself with Python whenever a host creates it"
+
+
+def _refuse_other_files(home: Path, ours: Sequence[str]) -> None:
+    if home.is_symlink() or home.is_file():
+        raise ValueError(f"{home} is not a folder that an export wrote; move it, or choose another --name")
+    for path in home.rglob("*"):
+        name = path.relative_to(home).as_posix()
+        if not path.is_dir() and name not in ours and path.name not in _FILE_MANAGERS_OWN:
+            raise ValueError(
+                f"{home} holds {name}, which this export did not write: it is yours, or another target's. "
+                "Move it, or choose another --out or --name"
+            )
+
+
+def _put_in_place(home: Path, files: Mapping[str, Path], texts: Mapping[str, str]) -> None:
+    make_folder(home.parent)
+    # Windows cannot delete a replaced library while a host has it loaded.
+    with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", home.parent, ignore_cleanup_errors=True) as temporary:
+        new, old = Path(temporary, "new"), Path(temporary, "old")
+        for name in *files, *texts:
+            (new / name).parent.mkdir(parents=True, exist_ok=True)
+        for name, source in files.items():
+            shutil.copy(source, new / name)
+        for name, text in texts.items():
+            (new / name).write_text(text, encoding="utf-8", newline="\n")
+        try:
+            if home.exists():
+                home.rename(old)
+            new.rename(home)
+        finally:
+            if old.exists() and not home.exists():
+                old.rename(home)

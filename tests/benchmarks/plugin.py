@@ -7,7 +7,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from adaptive_frontend_apps.plugin.export import export, uri_for
+from adaptive_frontend_apps.plugin.description import uri_for
+from adaptive_frontend_apps.plugin.export import export
 
 from adaptive_frontend.hearing.fitting import Fitting
 
@@ -39,7 +40,7 @@ def main():
     heading()
     with tempfile.TemporaryDirectory() as folder:
         for name, native in ("default", False), ("native", True):
-            bundle = export(Fitting(N3), "lv2", Path(folder), name=name, rates=[RATE], native=native)
+            bundle = export(Fitting(N3), "lv2", Path(folder), name=name, rates=[RATE], native=native).folder
             for layout, ears in ("mono", 1), ("stereo", 2):
                 ratio = ears * yardstick(RATE) / lv2bench(folder, f"{uri_for(name)}#{layout}")
                 report(f"`lv2bench`, {name} build, {layout}, for each ear", ratio, at_least=4)

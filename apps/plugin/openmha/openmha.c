@@ -3,10 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "generated.h"
-
-#define PASCAL_DB 94 /* openMHA's signals are in pascals */
-#define VARIABLES (int)(sizeof CONTROLS / sizeof *CONTROLS)
+#include "core.h"
 
 typedef struct {
     float *samples; /* interleaved */
@@ -20,22 +17,16 @@ typedef struct {
 } signal_format;
 
 typedef struct {
-    af_processor *processor;      /* between prepare and release */
-    unsigned channels;
-    double values[VARIABLES];     /* shared by the configuration and the audio thread, through atomics */
+    af_processor *processor; /* between prepare and release */
+    unsigned ears;
+    wave output; /* it shares the input's samples */
+    _Atomic double values[CONTROL_COUNT]; /* shared by the configuration thread and the audio thread */
     char error[256];
 } plugin;
 
-static double get(plugin *self, int i) {
-    double value;
-    __atomic_load(&self->values[i], &value, __ATOMIC_RELAXED);
-    return value;
-}
-
-static void put(plugin *self, int i, double value) { __atomic_store(&self->values[i], &value, __ATOMIC_RELAXED); }
-
 static void read_meters(plugin *self) {
-    for (int i = AF_LATENCY; i < VARIABLES; i++) put(self, i, af_get(self->processor, i));
+    for (int i = 0; i < CONTROL_COUNT; i++)
+        if (CONTROLS[i].meter) share(&self->values[i], af_get(self->processor, i));
 }
 
 #define FAIL(...) (snprintf(self->error, sizeof self->error, __VA_ARGS__), 1)
@@ -44,7 +35,7 @@ EXPORT unsigned MHA_DYNAMIC_MHAGetVersion(void) { return MHA_MAJOR << 24 | MHA_M
 
 EXPORT int MHA_DYNAMIC_MHAInit(void *shared_variables, const char *name, void **handle) {
     plugin *self = *handle = calloc(1, sizeof *self);
-    for (int i = 0; self && i < HOST_CONTROLS; i++) put(self, i, CONTROLS[i].initial);
+    for (int i = 0; self && i < CONTROL_COUNT; i++) share(&self->values[i], CONTROLS[i].initial);
     return !self;
 }
 
@@ -62,58 +53,65 @@ EXPORT void MHA_DYNAMIC_MHADestroy(plugin *self) {
 EXPORT int MHA_DYNAMIC_MHAPrepare(plugin *self, signal_format *format) {
     const char *error;
     if (format->domain != 0) return FAIL("this plugin takes waveforms, not spectra");
+    if (format->channels % AF_MICROPHONES) return FAIL("this plugin takes two microphones for each ear");
     MHA_DYNAMIC_MHARelease(self);
-    self->channels = format->channels;
-    self->processor = af_create(format->sample_rate, format->channels, &error);
+    self->ears = format->channels / AF_MICROPHONES;
+    self->processor = af_create(format->sample_rate, self->ears, &error);
     if (!self->processor) return FAIL("%s", error);
-    af_set(self->processor, AF_OUTPUT_FULL_SCALE_DB, PASCAL_DB);
+    format->channels = self->ears;
     read_meters(self);
     return 0;
 }
 
 EXPORT int MHA_DYNAMIC_MHAProc_wave2wave(plugin *self, wave *in, wave **out) {
-    if (!self->processor || in->channels != self->channels) return FAIL("the plugin is not prepared for this signal");
-    float *channels[] = {in->samples, in->samples + 1};
-    for (int i = 0; i < HOST_CONTROLS; i++) af_set(self->processor, i, get(self, i));
-    af_process(self->processor, (const float *const *)channels, channels, in->channels, in->frames);
+    if (!self->processor || in->channels != self->ears * AF_MICROPHONES)
+        return FAIL("the plugin is not prepared for this signal");
+    float *channels[] = {in->samples, in->samples + 1, in->samples + 2, in->samples + 3};
+    for (int i = 0; i < CONTROL_COUNT; i++) set_if_changed(self->processor, i, shared(&self->values[i]));
+    process_with_strides(self->processor, (const float *const *)channels, in->channels, channels, self->ears, in->frames);
     read_meters(self);
-    *out = in;
+    self->output = (wave){.samples = in->samples, .channels = self->ears, .frames = in->frames};
+    *out = self->ears == in->channels ? in : &self->output;
     return 0;
 }
 
-static int is_variable(int i) { return i != AF_OUTPUT_FULL_SCALE_DB; }
-
 static void show(plugin *self, int i, char *text, size_t size) {
-    if (CONTROLS[i].toggle) snprintf(text, size, "%s", get(self, i) ? "yes" : "no");
-    else snprintf(text, size, "%.9g", get(self, i));
+    if (CONTROLS[i].toggle) snprintf(text, size, "%s", shared(&self->values[i]) ? "yes" : "no");
+    else snprintf(text, size, "%.9g", shared(&self->values[i]));
 }
 
 static int assign(plugin *self, int i, const char *text) {
     const control *c = &CONTROLS[i];
     char *end;
-    if (i >= HOST_CONTROLS) return FAIL("%s is read-only", c->name);
+    if (c->meter) return FAIL("%s is read-only", c->name);
     if (c->toggle) {
         if (strcmp(text, "yes") && strcmp(text, "no")) return FAIL("%s must be yes or no", c->name);
-        put(self, i, *text == 'y');
+        share(&self->values[i], *text == 'y');
         return 0;
     }
     double value = strtod(text, &end);
     if (end == text || *end || !(value >= c->least && value <= c->most))
         return FAIL("%s must be a number from %g to %g", c->name, c->least, c->most);
-    put(self, i, value);
+    share(&self->values[i], value);
     return 0;
 }
 
-static int list(plugin *self, int with_values, char *answer, size_t size) {
-    size_t used = snprintf(answer, size, "%s", with_values ? "" : "[");
-    for (int i = 0; i < VARIABLES && used < size; i++) {
+/* The answer to "?": every variable with its value, as a configuration. */
+static int describe(plugin *self, char *answer, size_t size) {
+    for (size_t n = 0, used = 0; n < HOST_CONTROL_COUNT && used < size; n++) {
+        const control *c = &CONTROLS[HOST_CONTROLS[n]];
         char value[32];
-        if (!is_variable(i)) continue;
-        show(self, i, value, sizeof value);
-        used += with_values ? snprintf(answer + used, size - used, "# %s\n%s%s = %s\n\n", CONTROLS[i].label,
-                                       i < HOST_CONTROLS ? "" : "# ", CONTROLS[i].name, value)
-                            : snprintf(answer + used, size - used, "%s%s", CONTROLS[i].name, i + 1 < VARIABLES ? " " : "]");
+        show(self, HOST_CONTROLS[n], value, sizeof value);
+        used += snprintf(answer + used, size - used, "# %s\n%s%s = %s\n\n", c->label_with_unit, c->meter ? "# " : "",
+                         c->name, value);
     }
+    return 0;
+}
+
+static int list_names(char *answer, size_t size) {
+    for (size_t n = 0, used = 0; n < HOST_CONTROL_COUNT && used < size; n++)
+        used += snprintf(answer + used, size - used, "%s%s%s", n ? " " : "[", CONTROLS[HOST_CONTROLS[n]].name,
+                         n + 1 < HOST_CONTROL_COUNT ? "" : "]");
     return 0;
 }
 
@@ -124,8 +122,8 @@ static int query(plugin *self, int i, const char *what, char *answer, size_t siz
     const control *c = &CONTROLS[i];
     if (!*what || !strcmp(what, "val")) return show(self, i, answer, size), 0;
     if (!strcmp(what, "cmds")) return ANSWER("[?cmds ?help ?perm ?type ?val]");
-    if (!strcmp(what, "help")) return ANSWER("%s", c->label);
-    if (!strcmp(what, "perm")) return ANSWER("%s", i < HOST_CONTROLS ? "writable" : "monitor");
+    if (!strcmp(what, "help")) return ANSWER("%s", c->label_with_unit);
+    if (!strcmp(what, "perm")) return ANSWER("%s", c->meter ? "monitor" : "writable");
     if (!strcmp(what, "type")) return ANSWER("%s", c->toggle ? "bool" : "float");
     return FAIL("unknown query: ?%s", what);
 }
@@ -135,17 +133,19 @@ EXPORT int MHA_DYNAMIC_MHASet(plugin *self, const char *command, char *answer, u
     char name[64] = "", operation = 0, argument[64] = "", extra;
     int taken = 0;
     if (size) *answer = 0;
-    sscanf(command, " %63[a-z_]%n", name, &taken);
+    sscanf(command, " %63[abcdefghijklmnopqrstuvwxyz0123456789_]%n", name, &taken);
     if (sscanf(command + taken, " %c %63s %c", &operation, argument, &extra) > 2)
         return FAIL("a value must be one number or word: %s", command);
     if (!*name && !operation) return 0;
     if (!*name && operation == '?') {
-        if (!*argument || !strcmp(argument, "entries")) return list(self, !*argument, answer, size);
+        if (!*argument) return describe(self, answer, size);
+        if (!strcmp(argument, "entries")) return list_names(answer, size);
         if (!strcmp(argument, "cmds")) return ANSWER("[?cmds ?entries ?type]");
         if (!strcmp(argument, "type")) return ANSWER("parser");
     }
-    for (int i = 0; i < VARIABLES; i++) {
-        if (!is_variable(i) || strcmp(name, CONTROLS[i].name)) continue;
+    for (int n = 0; n < HOST_CONTROL_COUNT; n++) {
+        int i = HOST_CONTROLS[n];
+        if (strcmp(name, CONTROLS[i].name)) continue;
         if (operation == '=') return assign(self, i, argument);
         if (operation == '?') return query(self, i, argument, answer, size);
     }
@@ -153,5 +153,5 @@ EXPORT int MHA_DYNAMIC_MHASet(plugin *self, const char *command, char *answer, u
 }
 
 EXPORT const char *MHA_DYNAMIC_MHAStrError(plugin *self, int error) {
-    return self ? self->error : "there is not enough memory";
+    return self ? self->error : NO_MEMORY;
 }

@@ -1,0 +1,26 @@
+"""The plain C library, with no host's glue."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from adaptive_frontend.processing.settings import playback_levels
+
+from ..controls import OUTPUT_SCALE
+from ..description import Bundle, Plugin
+
+
+def levels(keywords: Mapping[str, Any]) -> dict[str, float]:
+    """As `aid` scales a file."""
+    return playback_levels(keywords.get("max_output_db"), keywords.get(OUTPUT_SCALE))
+
+
+def output_summary(plugin: Plugin) -> str:
+    chain = plugin.chain
+    return f"RMS 1 is {chain.get(OUTPUT_SCALE):g} dB SPL, with peaks limited to {chain.max_output_db:g} dB SPL"
+
+
+def bundle(plugin: Plugin) -> Bundle:
+    prefix = "" if plugin.target.system == "windows" else "lib"
+    return Bundle(
+        library=f"{prefix}{plugin.identifier}{plugin.target.suffix}", summary={"output": output_summary(plugin)}
+    )

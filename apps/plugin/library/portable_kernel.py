@@ -1,0 +1,12 @@
+"""A program that prints the chain's kernel as LLVM's intermediate code. objects.py says why it runs apart."""
+
+import sys
+
+import numba
+
+from adaptive_frontend.kernels.chain.machine import process
+from adaptive_frontend.kernels.jit import OPTIONS, interpreted
+
+if __name__ == "__main__":
+    signature = numba.void(*[numba.int64] * 6)
+    sys.stdout.buffer.write(numba.cfunc(signature, **OPTIONS)(interpreted(process)).inspect_llvm().encode())
