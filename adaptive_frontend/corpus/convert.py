@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from ..analysis.overview import Overview
 from ..analysis.recording import analyze_blocks
 from ..analysis.reference import measures_reference
 from ..analysis.result import Analysis
-from ..analysis.saving import write_parts, write_track_lines, writer_for
+from ..analysis.saving import check_fits, write_parts, write_track_lines, writer_for
 from ..io.atomic import atomic_write
 from ..io.audio import AudioFile
 from ..io.figures import figure_format, save_figure
@@ -21,20 +21,22 @@ from ..model.settings import Settings
 
 @dataclass
 class Summary:
-    sample_rate: int
-    channels: int
-    duration: float = 0.0
-    full_scale_db: float = 0.0
-    reference_db: tuple[float, ...] = ()
-    lowest_beta: float = np.inf
-    highest_beta: float = -np.inf
-    last_part: Analysis | None = None
+    """What is kept of a result once its parts have been written."""
+
+    last_part: Analysis = field(init=False)
+    lowest_control: float = np.inf  # of β, or of the level that set the filters
+    highest_control: float = -np.inf
 
     def add(self, part: Analysis) -> None:
-        self.duration, self.reference_db = part.duration, tuple(np.atleast_1d(part.reference_db).tolist())
-        self.full_scale_db, self.last_part = part.settings.full_scale_db, part
-        self.lowest_beta = part.beta.min(initial=self.lowest_beta)
-        self.highest_beta = part.beta.max(initial=self.highest_beta)
+        self.last_part = part
+        self.lowest_control = part.control.min(initial=self.lowest_control)
+        self.highest_control = part.control.max(initial=self.highest_control)
+
+    @property
+    def references_db(self) -> list[float]:
+        """One for each channel; none under a tuning that has no level curve."""
+        reference_db = self.last_part.reference_db
+        return [] if reference_db is None else np.atleast_1d(reference_db).tolist()
 
 
 def refuse_suffixes(target: Path, *, picture: Path | None, track_csv: Path | None) -> None:
@@ -59,16 +61,20 @@ def convert(
     """Analyse `audio` into `target`, and on request into a picture and a CSV of time, level and β."""
     if input_level_db is not None:
         settings = replace(settings, full_scale_db=full_scale_for(audio, input_level_db))
-    summary, overview = Summary(audio.sample_rate, audio.channels), Overview() if picture else None
+    summary, overview = Summary(), Overview() if picture else None
     passes, done = 2 if measures_reference(settings) else 1, 0
 
     def read() -> Iterator[np.ndarray]:
         nonlocal done
+        sample_count = 0
         for block in audio.blocks(lambda share: on_progress((done + share) / passes)):
             if overview and not done:
                 overview.add_samples(block)
+            sample_count += len(block)
             yield block
         done += 1
+        if done < passes:  # the length is now known, and the analysis is still to come
+            check_fits(target, sample_count, audio.sample_rate, audio.channels, settings)
 
     def parts() -> Iterator[Analysis]:
         for part in analyze_blocks(read, audio.sample_rate, audio.channels, settings):

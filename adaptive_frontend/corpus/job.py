@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..analysis.loading import FORMAT_VERSION
+from ..analysis.notices import notices
 from ..errors import collected_warnings, explain
 from ..io.atomic import Draft, held_back, make_folder
 from ..io.audio import AudioFile
@@ -92,15 +93,14 @@ def _run_file(job: Job, item: Item) -> Outcome:
             record = _read_through(audio, record) if job.dry_run else _analyse(audio, record, job, item)
     except Exception as error:  # whatever one file does, the rest go on
         return Outcome(item, record._replace(error=explain(error).replace(root_prefix, "")))
-    return Outcome(item, record._replace(warning=" ".join(warnings).replace(root_prefix, "")), source_state, drafts)
+    own = [text for text in warnings if text not in notices(job.settings, audio.sample_rate)]  # the run tells those
+    return Outcome(item, record._replace(warning=" ".join(own).replace(root_prefix, "")), source_state, drafts)
 
 
 def _refuse_low_rate(sample_rate: int, settings: Settings) -> None:
     if (high := settings.high or 0) >= sample_rate / 2:
-        raise ValueError(
-            f"at {sample_rate} Hz it cannot have the corpus's bands, which reach {high:g} Hz; "
-            f"--high {TOP_SHARE * sample_rate:g} would suit it too"
-        )
+        advice = "" if settings.frequencies else f"; --high {TOP_SHARE * sample_rate:g} would suit it too"
+        raise ValueError(f"at {sample_rate} Hz it cannot have the corpus's bands, which reach {high:g} Hz{advice}")
 
 
 def _read_through(audio: AudioFile, record: Record) -> Record:
@@ -116,7 +116,7 @@ def _analyse(audio: AudioFile, record: Record, job: Job, item: Item) -> Record:
     return record._replace(
         status="done",
         output=outputs[0],
-        duration_s=summary.duration,
-        reference_db=" ".join(f"{value:.3f}" for value in summary.reference_db),
-        full_scale_db=round(summary.full_scale_db, 3),
+        duration_s=summary.last_part.duration,
+        reference_db=" ".join(f"{value:.3f}" for value in summary.references_db),
+        full_scale_db=round(summary.last_part.settings.full_scale_db, 3),
     )

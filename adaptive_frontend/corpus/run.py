@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..analysis.notices import tell, top_notice
 from ..analysis.recording import analyze
 from ..checks import MAX_RATE
 from ..io.atomic import make_folder
@@ -35,7 +36,10 @@ def with_common_bands(settings: Settings, root: Path, sources: Sequence[str]) ->
     usable = [rate for rate in rates if rate > 2 * (settings.high or 0)]
     rate = statistics.median_high(usable or [MAX_RATE])
     high = settings.high or max(float(centres_hz(replace(settings, bands=2), rate)[-1]), settings.low)
-    analyze(np.zeros(1), rate, **replace(settings, high=high, reference_db=None).keywords())
+    two_ears = np.zeros((16, 2))  # an audiogram may differ between them
+    analyze(two_ears, rate, **replace(settings, high=high, reference_db=None).keywords())
+    if rates:
+        tell(top_notice(settings, rate))
     return replace(settings, high=high)
 
 

@@ -8,14 +8,15 @@ import numpy as np
 import soundfile
 
 from .atomic import atomic_write
+from .calibration_tag import calibration_comment
 
 MAX_WAV_BYTES = (1 << 32) - 4096
 
 
 def write_sound(
-    path: str | PathLike[str], blocks: Iterable[np.ndarray], sample_rate: int, channels: int, *, as_float: bool
+    path: str | PathLike[str], blocks: Iterable[np.ndarray], sample_rate: int, channels: int, *, as_float: bool, full_scale_db: float | None = None
 ) -> None:
-    """24-bit PCM of samples within ±1, or float of any."""
+    """24-bit PCM of samples within ±1, or float of any. `full_scale_db` is noted in the file, if it has room."""
     suffix = Path(path).suffix.lower()
     if suffix not in (allowed := (".wav", ".w64") if as_float else (".wav", ".w64", ".flac")):
         raise ValueError(f"{path} must end in {' or '.join(allowed)}")
@@ -24,6 +25,8 @@ def write_sound(
     try:
         with atomic_write(path) as file:
             with soundfile.SoundFile(file.name, "w", sample_rate, channels, subtype, format=suffix[1:]) as sound:
+                if full_scale_db is not None and suffix != ".w64":
+                    sound.comment = calibration_comment(full_scale_db)
                 for block in blocks:
                     length += len(block)
                     if suffix == ".wav" and length * channels * sample_bytes > MAX_WAV_BYTES:

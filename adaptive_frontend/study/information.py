@@ -16,6 +16,7 @@ from scipy.spatial.distance import cdist
 from ..io.typed_table import read_text
 from ..kernels.warping import warp
 from ..model.criterion import WHOLE_SPEECH_BETA
+from ..model.settings import Settings
 from .corpus import RATE, Corpus, Recording, talker_of
 from .representations import ROWS_PER_SECOND, cochleagram, floored_log, gammatone_spectra, spectrogram
 
@@ -118,7 +119,7 @@ def information_rate(
     corpus: Corpus, on_progress: Callable[[float], None] = lambda share: None, **settings: Any
 ) -> InformationRate:
     """Of the paper's representation, and of our cochleagram with these `settings` and with a fixed β."""
-    fixed = settings | {"beta": WHOLE_SPEECH_BETA}
+    fixed = Settings.of(settings).retuned("paper", beta=WHOLE_SPEECH_BETA).keywords()
     representations: dict[str, Callable[[np.ndarray], np.ndarray]] = {
         BASELINE: lambda samples: floored_log(gammatone_spectra(samples)),
         "log cochleagram": lambda samples: floored_log(cochleagram(samples, settings)[0]),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..io.arpabet import CLASSES
 from ..io.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, new_figure, tidy
 from ..model.curve import LevelCurve
 from .compare import Comparison
@@ -12,7 +13,6 @@ from .dictionaries import Estimate
 from .fit import FULL, NO_BURSTS, CurveFit
 from .information import STACKS, InformationRate
 from .phones import STEPS, PhoneStudy
-from .phonetics import CLASS_OF, CLASSES
 from .simulations import Simulation
 from .structure import StructureStudy
 
@@ -43,13 +43,12 @@ def plot_fit(fit: CurveFit, betas: np.ndarray) -> "Figure":
     return figure
 
 
-def _plane(axes: Any, estimates: dict[str, Estimate], title: str) -> None:
+def _plane(axes: Any, estimates: dict[str, Estimate], class_of: dict[str, str], title: str) -> None:
     points = np.reshape([(each.beta, each.h) for each in estimates.values()], (-1, 2))
     for name, estimate in estimates.items():
         across, above = (points - (estimate.beta, estimate.h)).T
         crowded = ((np.abs(across) < 0.12) & (above > 0) & (above < 0.007)).any()  # then the name goes underneath
-        base = name.partition("_")[0]
-        group = CLASS_OF.get(base, base)
+        group = class_of.get(name)
         colour = _COLOURS[CLASSES.index(group)] if group in CLASSES else GREY
         axes.plot([estimate.low, estimate.high], [estimate.h] * 2, color=colour, alpha=0.35, linewidth=1)
         axes.plot(estimate.beta, estimate.h, "o", color=colour, markersize=3)
@@ -64,19 +63,19 @@ def _plane(axes: Any, estimates: dict[str, Estimate], title: str) -> None:
         )
     axes.set(title=title, xlabel="β*", ylabel="h (white noise is 1)")
     axes.margins(x=0.12)
+    if not estimates:
+        axes.text(0.5, 0.5, "No ARPAbet labels for this", transform=axes.transAxes, ha="center", color=GREY)
 
 
 def plot_phones(study: PhoneStudy) -> "Figure":
     figure = new_figure(12, 10)
     panels = figure.subplot_mosaic("ccpppp;rrpppp;112233")
-    _plane(panels["c"], study.classes, "Classes")
-    _plane(panels["p"], {name: each for name, each in study.phones.items() if "_rl" not in name}, "Phones")
-    _plane(
-        panels["r"],
-        {name: each for name, each in study.phones.items() if "_rl" in name},
-        "Bursts (rl) and the rest (rl2)",
-    )
-    names = sorted(study.steps, key=lambda name: CLASSES.index(CLASS_OF.get(name, CLASSES[0])))
+    _plane(panels["c"], study.classes, {name: name.partition("_")[0] for name in study.classes}, "Classes")
+    halves = {name: each for name, each in study.phones.items() if "_rl" in name}
+    whole = {name: each for name, each in study.phones.items() if name not in halves}
+    _plane(panels["p"], whole, study.class_of, "Phones")
+    _plane(panels["r"], halves, study.class_of, "Bursts (rl) and the rest (rl2)")
+    names = sorted(study.steps, key=lambda name: CLASSES.index(study.class_of.get(name, CLASSES[0])))
     for key, shown in zip("123", np.array_split(np.array(names), 3), strict=True):
         for i, name in enumerate(shown):
             _band(panels[key], np.arange(1, STEPS + 1), study.steps[name], _COLOURS[i % len(_COLOURS)], name)

@@ -42,5 +42,6 @@ def mel_spectra(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def cochleagram(samples: np.ndarray, settings: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
-    result = analyze(samples, RATE, **settings | {"hop": HOP / RATE})
+    keywords: dict[str, Any] = settings | {"hop": HOP / RATE}
+    result = analyze(samples, RATE, **keywords)
     return result.power.astype(float), result.frequencies

@@ -72,7 +72,8 @@ def _vowel_cepstra(
         lambda: defaultdict(lambda: [[] for _ in vowels])
     )
     for recording in corpus:
-        if not (segments := [segment for segment in recording.segments if segment.phone in vowels]):
+        names = [recording.spelling(vowel) for vowel in vowels]
+        if not (segments := [segment for segment in recording.segments if segment.phone in names]):
             continue
         spectra = {
             "mel cepstra": mel_spectra(recording.samples),
@@ -86,7 +87,7 @@ def _vowel_cepstra(
                 for start, end, phone in segments:
                     trim = max(end - start - CENTRAL_SECONDS, 0) / 2
                     rows = cepstra[round((start + trim) * ROWS_PER_SECOND) : round((end - trim) * ROWS_PER_SECOND)]
-                    known = tokens[name + suffix][recording.talker][vowels.index(phone)]
+                    known = tokens[name + suffix][recording.talker][names.index(phone)]
                     if len(rows) >= LEAST_ROWS and len(known) < MAX_TOKENS:
                         known.append(rows.copy())
     return tokens

@@ -18,12 +18,15 @@ _STANDARD_STREAM = Path("-")
 class Format(StrEnum):
     NPZ = "npz"
     MAT = "mat"
+    NPY = "npy"
     CSV = "csv"
 
 
 def settings_files(context: typer.Context) -> list[Path]:
     """The files that a command's filterbank options may have named. They are inputs too."""
-    return [Path(name) for option in ("curve", "audiogram") if (name := context.params.get(option))]
+    given = context.params
+    tuning_file = (given.get("tuning") or "").rpartition(":")[0]
+    return [Path(name) for name in (given.get("curve"), given.get("audiogram"), tuning_file) if name]
 
 
 def demo(
@@ -45,7 +48,7 @@ def demo(
         picture = Path(tempfile.mkdtemp(prefix="adaptive-frontend-")) / picture
     with command_outputs(named=[picture]) if out else command_outputs(unnamed=[picture]):
         samples, sample_rate = read_audio(DEMO_SPEECH)
-        result, summary = analyze(samples, sample_rate), Summary(sample_rate, channels=1)
+        result, summary = analyze(samples, sample_rate), Summary()
         summary.add(result)
         result.plot(picture, samples=samples)
     _print_summary('"He might even have been made amiable himself" (LibriVox)', summary, [picture])
@@ -56,7 +59,7 @@ def analyze(
     context: typer.Context,
     inputs: Annotated[list[Path], typer.Argument(metavar="IN...", help="Audio files or folders; - is stdin.")],
     out_name: Annotated[
-        str | None, typer.Option("--out", "-o", help="A .npz, .mat or .csv file; for many inputs, a folder.")
+        str | None, typer.Option("--out", "-o", help="A .npz, .npy, .mat or .csv file; for many inputs, a folder.")
     ] = None,
     plot: Annotated[bool, typer.Option("--plot", help="Draw a .png beside each result.")] = False,
     picture: Annotated[Path | None, typer.Option(help="Draw one file's picture here: .png, .pdf or .svg.")] = None,
@@ -78,7 +81,7 @@ def analyze(
     *,
     settings: dict[str, Any],
 ) -> None:
-    """Turn recordings into cochleagrams and β tracks."""
+    """Turn recordings into cochleagrams: the power in each band, over time."""
     from adaptive_frontend import Settings
 
     refuse_two_calibrations(input_level_db, settings)
@@ -149,14 +152,17 @@ def _analyze_one(
 
 
 def _print_summary(name: str, summary: Any, outputs: list[Path]) -> None:
-    channels = counted(summary.channels, "channel")
-    delays_ms = 1000 * summary.last_part.delays([summary.lowest_beta, summary.highest_beta])
-    delays = f"  delay      {delays_ms.min():.1f} to {delays_ms.max():.1f} ms by band, not removed\n"
-    typer.echo(
-        f"{name}\n"
-        f"  duration   {duration_text(summary.duration)} at {summary.sample_rate} Hz, {channels}\n"
-        f"  reference  {', '.join(f'{value:.1f}' for value in summary.reference_db)} dB SPL\n"
-        f"  β          {summary.lowest_beta:.2f} to {summary.highest_beta:.2f}\n"
-        f"{delays if delays_ms.any() else ''}"
-        f"  wrote      {', '.join(map(str, outputs))}"
-    )
+    result, ends = summary.last_part, (summary.lowest_control, summary.highest_control)
+    law, channels = result.law, counted(result.channels, "channel")
+    lines = {"duration": f"{duration_text(result.duration)} at {result.sample_rate:g} Hz, {channels}"}
+    if law.has_beta:
+        lines["reference"] = f"{', '.join(f'{value:.1f}' for value in summary.references_db)} dB SPL"
+        lines["β"] = f"{ends[0]:.2f} to {ends[1]:.2f}"
+    elif law.control_name:
+        scale = f"where RMS 1 is {result.settings.full_scale_db:.1f} dB SPL"
+        lines[law.control_name] = f"{ends[0]:.0f} to {ends[1]:.0f} dB SPL, {scale}"
+    delays_ms = [1000 * delay for control in ends for delay in law.delays(control)]
+    if any(delays_ms):
+        lines["delay"] = f"{min(delays_ms):.1f} to {max(delays_ms):.1f} ms by band, not removed"
+    lines["wrote"] = ", ".join(map(str, outputs))
+    typer.echo("\n".join([name, *(f"  {label:<10} {text}" for label, text in lines.items())]))
