@@ -14,7 +14,13 @@ MAX_WAV_BYTES = (1 << 32) - 4096
 
 
 def write_sound(
-    path: str | PathLike[str], blocks: Iterable[np.ndarray], sample_rate: int, channels: int, *, as_float: bool, full_scale_db: float | None = None
+    path: str | PathLike[str],
+    blocks: Iterable[np.ndarray],
+    sample_rate: int,
+    channels: int,
+    *,
+    as_float: bool,
+    full_scale_db: float | None = None,
 ) -> None:
     """24-bit PCM of samples within ±1, or float of any. `full_scale_db` is noted in the file, if it has room."""
     suffix = Path(path).suffix.lower()

@@ -7,8 +7,8 @@ from typing import Any
 
 import typer
 
-from adaptive_frontend.analysis.saving import WRITERS
 from adaptive_frontend.corpus.cluster import cluster_workers
+from adaptive_frontend.corpus.convert import RESULT_SUFFIXES
 from adaptive_frontend.corpus.dispatch import OpenWorkers
 from adaptive_frontend.corpus.executors import local_workers, usable_cores
 from adaptive_frontend.corpus.files import MANIFEST_NAME, find_audio
@@ -49,7 +49,7 @@ def analyze_corpus(
     scheduler: str | None,
 ) -> None:
     """`options` are the rest of `Job`'s fields."""
-    if out.is_file() or (out.suffix.lower()[1:] in WRITERS and not out.is_dir() and not options["dry_run"]):
+    if out.is_file() or (out.suffix.lower() in RESULT_SUFFIXES and not out.is_dir() and not options["dry_run"]):
         raise ValueError(f"-o must name a folder when there are many inputs, not {out}")
     root, sources = find_audio(inputs)
     job = Job(

@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+from adaptive_frontend_apps.cli.main import app
 
 import adaptive_frontend as af
 
@@ -38,6 +39,42 @@ def test_one_file_gives_the_librarys_result_a_picture_and_a_track(tmp_path):
     assert "3.29 s" in output
     assert f"{expected.reference_db:.1f} dB SPL" in output
     assert (tmp_path / "new/a.png").exists()
+
+
+def test_standard_input_is_calibrated_and_analysed(tmp_path):
+    with af.DEMO_SPEECH.open("rb") as file:
+        run("analyze", "-", "-o", "a.npz", "--input-level-db", 80, "--tuning", "erb", stdin=file, cwd=tmp_path)
+    result, samples = af.load(tmp_path / "a.npz"), af.read_audio(af.DEMO_SPEECH)[0]
+    assert 10 * np.log10(np.mean(samples**2)) + result.settings.full_scale_db == pytest.approx(80, abs=0.001)
+    np.testing.assert_array_equal(result.power, af.analyze_file(af.DEMO_SPEECH, tuning="erb").power)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "theirs"),
+    [
+        ("demo", "demo.png"),
+        ("analyze in.flac -o a.npz --plot", "a.png"),
+        ("analyze in.flac -o labels --format csv", "labels.csv"),
+        ("study phones in.flac -o speakers.png", "speakers.csv"),
+        ("study fit-curve in.flac -o c.json", "c.png"),
+        ("study fit-curve in.flac", "curve.json"),
+        ("study simulate", "simulations.png"),
+    ],
+)
+def test_no_command_replaces_a_file_that_nobody_named(tmp_path, monkeypatch, arguments, theirs):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(af.DEMO_SPEECH, "in.flac")
+    (tmp_path / theirs).write_text("mine")
+    with pytest.raises(ValueError, match=f"{theirs} would be replaced"):
+        app(arguments.split(), standalone_mode=False)
+    assert (tmp_path / theirs).read_text() == "mine"
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_file_of_settings_is_an_input_too(tmp_path):
+    (tmp_path / "ear.csv").write_text("Hz,left,right\n250,20,20\n4000,60,60\n")
+    options = "-o", "ear.csv", "--tuning", "human", "--audiogram", "ear.csv"
+    assert "ear.csv is an input" in run("analyze", af.DEMO_SPEECH, *options, cwd=tmp_path, code=1)
 
 
 def test_a_trailing_slash_means_a_folder(tmp_path):

@@ -167,6 +167,29 @@ def test_another_commands_temporary_file_is_left_alone(analyze):
     assert Path("f/x/aided.wav").read_bytes() == b"sound"
 
 
+def test_plain_arrays_come_with_what_is_needed_to_read_them(analyze):
+    record("c/a.wav")
+    soundfile.write("c/b.wav", np.random.default_rng(0).normal(0, 0.01, (400_000, 2)), 44100)  # several parts
+    analyze("c -o f --format npy --frequencies 500,1000,3000 --input-level-db 65")
+    described = json.loads(Path("f/npy-settings.json").read_text())
+    assert (described["frequencies"], described["settings"]["hop"]) == ([500, 1000, 3000], 0.004)
+    for row in manifest_rows(Path("f")):
+        samples, rate = soundfile.read(Path("c", row["file"]))
+        assert 20 * np.log10(samples.std()) + float(row["full_scale_db"]) == pytest.approx(65, abs=0.02)
+        expected = af.analyze(samples, rate, frequencies=[500, 1000, 3000]).power
+        np.testing.assert_allclose(np.load(Path("f", row["output"]), mmap_mode="r"), expected, rtol=1e-3, strict=True)
+    analyze("c -o f")
+    assert {name for name in names("f") if not name.endswith(".stale")} == {"a.npz", "b.npz"}
+
+
+def test_a_workers_warning_reaches_the_user_and_the_manifest(analyze):
+    record("c/a.wav")
+    soundfile.write("c/b.wav", soundfile.read("c/a.wav")[0][:, None] * [1, -1], 16000)
+    for _ in "done", "skipped":
+        assert "Warning: " in analyze("c -o f --mix --beta 1.5")  # so narrow that the whole bank gets a notice
+        assert ["cancel" in row["warning"] or row["warning"] for row in manifest_rows(Path("f"))] == ["", True]
+
+
 def as_the_release_left_it(corpus, out):
     """Version 0.1.0's journal and manifest, for results that are only stand-ins."""
 
