@@ -37,6 +37,8 @@ class Frames:
     def bandwidths(self) -> np.ndarray:
         """Each band's −10 dB bandwidth in each frame, in Hz, as float32."""
         law = self.law
+        if not len(self.control):
+            return np.empty((*self.frame_level_db.shape, len(self.frequencies)), np.float32)
         if law.per_band:
             return law.bandwidths(self.control).astype(np.float32)
         controls, which = np.unique(self.control, return_inverse=True)  # few differ, so this saves time and memory

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from os import PathLike
-from typing import Any, Unpack
+from typing import Any, BinaryIO, Unpack
 
 import numpy as np
 
@@ -67,11 +67,20 @@ def analyze(samples: Any, sample_rate: float, **settings: Any) -> Analysis:
 
 @takes_settings
 def analyze_file(
-    path: str | PathLike[str], *, channel: int | str | None = None, **settings: Unpack[SettingKeywords]
+    path: str | PathLike[str] | BinaryIO,
+    *,
+    channel: int | str | None = None,
+    offset: float = 0.0,
+    duration: float | None = None,
+    **settings: Unpack[SettingKeywords],
 ) -> Analysis:
-    """Analyse an audio file. `channel` picks one channel (from 0) or `"mix"`; by default each is analysed alone."""
+    """Analyse an audio file, given by its path or open in binary mode.
+
+    `channel` picks one channel (from 0) or `"mix"`; by default each is analysed alone. `offset` and `duration`, in
+    seconds, pick an excerpt. It is analysed as a recording of its own, so its times start at zero.
+    """
     from ..io.audio import AudioFile
 
     checked = Settings.of(settings)
-    audio = AudioFile(path, channel=channel)
+    audio = AudioFile(path, channel=channel, offset=offset, duration=duration)
     return Analysis.concatenate(analyze_blocks(audio.blocks, audio.sample_rate, audio.channels, checked))

@@ -8,17 +8,20 @@ import numpy as np
 
 from ..kernels.filterbank import KEPT_BETAS, Channel, Timing
 from ..kernels.gabor import POINTS, GaborTables
+from ..kernels.gammachirp import GammachirpTables
 from ..kernels.gammatone import GammatoneState, GammatoneTables
 from ..kernels.level import LevelRule
 from ..kernels.octaves import SLACK, Octaves
 from ..kernels.pooling import OPEN_ROWS, Pool
 from ..kernels.sparsest import Dictionary
 from ..kernels.vectors import LANES, aligned_zeros, whole_vectors
-from ..model.frame_laws import FrameLaw
+from ..model.frame_laws import FrameLaw, constant_rule
+from ..model.human_law import HumanLaw
 from ..model.law import TuningLaw
 from ..model.settings import FRAME_SECONDS
 from ..model.shapes import Gabor
 from .gabor import gabor_tables, plan_groups, reach_samples
+from .gammachirp import gammachirp_tables, new_gammachirp
 from .gammatone import gammatone_tables
 from .sparsest import design_dictionary, new_search
 
@@ -31,12 +34,16 @@ class Bank(NamedTuple):
     first_band: np.ndarray  # of each group, and then the number of bands
     atoms: GaborTables | None = None
     poles: GammatoneTables | None = None
+    chirps: GammachirpTables | None = None
     dictionary: Dictionary | None = None
 
 
 @lru_cache(maxsize=8)
 def design_bank(law: TuningLaw, full_rate: bool) -> Bank:
     """The bank for rows, or for `full_rate` band signals; designed once however many streams use it."""
+    if isinstance(law, HumanLaw):  # its bands read their own levels, so a frame's level has nothing to pick
+        chirps = gammachirp_tables(law)
+        return Bank(timing=_timing(law), rule=constant_rule(0.0), first_band=_in_vectors(law), chirps=chirps)
     assert isinstance(law, FrameLaw)
     dictionary = None if law.follows_level else design_dictionary(law.settings.q0, law.sample_rate)
     if isinstance(law.shape, Gabor):
@@ -82,6 +89,8 @@ def new_channel(bank: Bank, ear: int = 0) -> Channel:
     filters: Any
     if bank.atoms:
         filters, depth = aligned_zeros(2 * POINTS, whole_vectors(bank.atoms.lags.max())), bank.atoms.octave.max()
+    elif bank.chirps:
+        filters = new_gammachirp(bank.chirps, ear)
     else:
         filters = GammatoneState(aligned_zeros(groups, 8, LANES), np.zeros(1), aligned_zeros(3, longest_span))
     return Channel(

@@ -1,7 +1,7 @@
 """The streams: they take any block, and work on an absolute grid, so the split into blocks changes nothing.
 
-Of `atoms` and `poles`, one is None, and so is `dictionary` unless β is the sparsest; numba compiles only
-the branches that are in use.
+Of `atoms`, `poles` and `chirps`, all but one are None, and so is `dictionary` unless β is the sparsest; numba
+compiles only the branches that are in use.
 """
 
 from typing import Any, NamedTuple
@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..checks import FLOOR_POWER
-from . import gabor, gammatone
+from . import gabor, gammachirp, gammatone
 from .gabor import GaborTables
+from .gammachirp import GammachirpTables
 from .gammatone import GammatoneTables
 from .jit import helper, kernel, view
 from .level import LevelRule, beta_index, frame_level_db, frame_start
@@ -42,7 +43,7 @@ class Channel(NamedTuple):
     cursor: np.ndarray  # the next frame to measure; the next row, or the frame that band signals have reached
     betas: np.ndarray  # the table that each recent frame chose, in a ring that starts full of the initial one
     pool: Pool
-    filters: Any  # scratch for folding, or a GammatoneState
+    filters: Any  # scratch for folding, a GammatoneState or a GammachirpState
     search: Any  # a SearchState, or None
 
 
@@ -84,6 +85,7 @@ def advance_rows(
     first_band: np.ndarray,
     atoms: GaborTables | None,
     poles: GammatoneTables | None,
+    chirps: GammachirpTables | None,
     dictionary: Dictionary | None,
     state: Channel,
     block: np.ndarray,
@@ -121,11 +123,17 @@ def advance_rows(
             beta = _beta_of(state, frame - 1)  # so that nothing looks ahead
             samples = _samples(octaves, since, end)
             gammatone.pool_span(poles, beta, state.filters, state.pool, samples, since, timing.hop)
+        if chirps is not None:
+            if since < start:  # silence before time zero fills the first row's window, but is no part of the frame
+                gammachirp.pool_silence(state.pool, since, timing.hop)
+            gammachirp.pool_span(chirps, state.filters, state.pool, _samples(octaves, start, end), start, timing.hop)
         cursor[FRAME] += 1
 
         if start < length:
             tracks[measured, channel, LEVEL] = level_db + full_scale_db
             tracks[measured, channel, CONTROL] = rule.betas[beta]
+            if chirps is not None:
+                gammachirp.close_frame(state.filters, end - start, tracks[measured, channel, CONTROL:])
             measured += 1
         while (cursor[OUTPUT] + 1) * timing.hop + timing.settling <= end and rows < len(power):
             close_row(state.pool, cursor[OUTPUT], first_band, power, (rows * power.shape[1] + channel) * power.shape[2])
@@ -140,6 +148,7 @@ def advance_signals(
     first_band: np.ndarray,
     atoms: GaborTables | None,
     poles: GammatoneTables | None,
+    chirps: GammachirpTables | None,
     dictionary: Dictionary | None,
     state: Channel,
     block: np.ndarray,
@@ -175,6 +184,8 @@ def advance_signals(
         if poles is not None:
             samples = _samples(octaves, now, now + count)
             gammatone.write_span(poles, _beta_of(state, frame - 1), state.filters, samples, out, at)
+        if chirps is not None:
+            gammachirp.write_span(chirps, state.filters, _samples(octaves, now, now + count), now, out, at)
         if now + count == end:
             level_db = _measure(rule, dictionary, state, start, min(end, length), reference_db - full_scale_db)
             cursor[FRAME] += 1
@@ -182,5 +193,7 @@ def advance_signals(
                 used = _beta_of(state, frame if poles is None else frame - 1)
                 tracks[measured, channel, LEVEL] = level_db + full_scale_db
                 tracks[measured, channel, CONTROL] = rule.betas[used]
+                if chirps is not None:
+                    gammachirp.close_frame(state.filters, end - start, tracks[measured, channel, CONTROL:])
                 measured += 1
     return measured

@@ -5,12 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .jit import helper
-from .pooling import Pool, add_weighted, rising_half
+from .pooling import Pool, add_weighted
+from .recursive import LEAST_POWER, block_dc, weigh_run
 from .vectors import LANES, WIDTH, Vector, fma, load, splat, splat_at, store, store_complex
-
-# Added after the DC blocker, 300 dB down: the stages settle on it instead of decaying into slow denormals.
-OFFSET = 1e-15
-LEAST_POWER = 1e-25
 
 
 class GammatoneTables(NamedTuple):
@@ -22,17 +19,6 @@ class GammatoneState(NamedTuple):
     stages: np.ndarray  # (groups, 8, LANES): real and imaginary parts of each stage
     offset: np.ndarray  # (1,): the input's running mean
     work: np.ndarray  # (3, samples): input without DC, and its weights in the earlier and the later row
-
-
-@helper
-def block_dc(tables: GammatoneTables, state: GammatoneState, samples: np.ndarray, gain: float) -> None:
-    """High-pass `samples` into `state.work[0]`."""
-    mean, pole = state.offset[0], tables.dc_pole
-    gain *= (1 + pole) / 2
-    for i in range(len(samples)):
-        state.work[0, i] = gain * (samples[i] - mean) + OFFSET
-        mean = pole * mean + ((1 - pole) * samples[i] + 1e-100)
-    state.offset[0] = mean
 
 
 @helper
@@ -81,18 +67,11 @@ def pool_span(
 ) -> None:
     """Filter `samples`, the first of which is number `start`, and pool every sample's power."""
     work, width = state.work, state.work.shape[1]
-    block_dc(tables, state, samples, np.sqrt(2.0))  # a complex band passes half a sine's amplitude
+    gain = np.sqrt(2.0)  # a complex band passes half a sine's amplitude
+    block_dc(tables.dc_pole, state.offset, samples, gain, work[0])
     first = 0
     while first < len(samples):
-        row = int(np.floor((start + first) / hop_samples))
-        end = max(first + 1, min(int(np.ceil((row + 1) * hop_samples)) - start, len(samples)))
-        phase, later_weight = (start + first) / hop_samples - row, 0.0
-        earlier_weights, later_weights = work[1][first:end], work[2][first:end]
-        for i in range(end - first):
-            later_weights[i] = rising_half(phase + i * (1 / hop_samples))
-            earlier_weights[i] = 1 - later_weights[i]
-        for i in range(end - first):
-            later_weight += later_weights[i]
+        row, end, later_weight = weigh_run(start, first, len(samples), hop_samples, work[1], work[2])
         for group in range(len(state.stages)):
             for part in range(0, LANES, WIDTH):
                 pole, z = _load(tables, state, beta, group, part)
@@ -118,7 +97,7 @@ def write_span(
     at: int,
 ) -> None:
     """Filter `samples` into `out`, which is `(samples, channels, 2·bands)`, from the flat index `at`."""
-    block_dc(tables, state, samples, 2.0)  # so that the magnitude is a sine's amplitude
+    block_dc(tables.dc_pole, state.offset, samples, 2.0, state.work[0])  # the magnitude is then a sine's amplitude
     stride, bands = out.shape[1] * out.shape[2], out.shape[2] // 2
     for group in range(len(state.stages)):
         for part in range(0, LANES, WIDTH):

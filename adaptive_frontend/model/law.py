@@ -69,9 +69,13 @@ class TuningLaw(ABC):
         """Times in seconds, and the band signals `(times, bands)` after one sample of 1 at time zero."""
         length = int(np.ceil(RINGING_DELAYS * np.max(self.delays(control)) * self.sample_rate)) + 16
         size = 1 << (2 * length).bit_length()
-        spectrum = self.frequency_response(np.fft.fftfreq(size, 1 / self.sample_rate), control)
+        spectrum = self._complex_response(np.fft.fftfreq(size, 1 / self.sample_rate), control)
         # A complex band passes half of a real sound, so band signals are doubled.
         return np.arange(length) / self.sample_rate, 2 * np.fft.ifft(spectrum, axis=0)[:length]
+
+    def _complex_response(self, frequencies_hz: np.ndarray, control: ArrayLike) -> np.ndarray:
+        """The gain for a complex tone, of positive or negative frequency."""
+        return self.frequency_response(frequencies_hz, control)
 
 
 def _checked_array(name: str, values: Any, low: float, high: float) -> np.ndarray:

@@ -10,6 +10,7 @@ from .bands import DEFAULT_TOP_HZ, centres_hz, erb_spaced
 from .bandwidth_table import LEVELS_DB, BandwidthTable
 from .curve import LevelCurve
 from .frame_laws import BetaLaw, CurveLaw, ErbLaw, FrameLaw, SparsestLaw, TableLaw, constant_rule
+from .human_law import HumanLaw
 from .law import TuningLaw
 from .settings import Settings
 
@@ -53,7 +54,7 @@ def frame_law(settings: Settings, sample_rate: float) -> FrameLaw:
 def _law(settings: Settings, sample_rate: float) -> TuningLaw:
     match settings.tuning, settings.beta:
         case "human", _:
-            raise ValueError('tuning="human" is not available yet')
+            return HumanLaw(settings, sample_rate)
         case "erb", _:
             return ErbLaw(settings, sample_rate)
         case BandwidthTable() as table, _:

@@ -197,3 +197,9 @@ def test_a_refused_block_leaves_the_stream_as_it_was(speech):
     assert len(stream.flush().power) == 0
     with pytest.raises(ValueError, match="reset"):
         stream.process(speech)
+
+
+def test_an_excerpt_of_an_open_file_is_analysed_as_its_samples_are(speech):
+    with af.DEMO_SPEECH.open("rb") as file:
+        excerpt = af.analyze_file(file, offset=0.5, duration=1.25)
+    assert_same(excerpt, af.analyze(speech[8000:28000], 16000))

@@ -1,0 +1,89 @@
+"""The tables and the state of the human ear's kernel."""
+
+import numpy as np
+
+from ..kernels.gammachirp import (
+    ACTIVE_STATE_ROWS,
+    CHUNK,
+    PASSIVE_STATE_ROWS,
+    GammachirpState,
+    GammachirpTables,
+)
+from ..kernels.vectors import LANES, aligned_zeros, whole_vectors
+from ..model.gammachirp import HALF_LIFE_SECONDS, NOMINAL_LEVEL_DB
+from ..model.gammachirp_filters import Passive, passive_filters, quadrature_pair
+from ..model.human_law import HumanLaw
+from ..model.settings import MAX_LEVEL_DB
+
+# The level swings within each cycle of a tone, so a tone near a simple fraction of this rate beats with the updates.
+# It is therefore no multiple of the usual test tones. With fewer updates, suppression comes out too strong.
+UPDATES_PER_SECOND = 16_000 / 3
+
+
+def _in_groups(rows: np.ndarray) -> np.ndarray:
+    """`(bands, rows)` as `(groups, rows, LANES)`. Spare lanes repeat the top band."""
+    padded = np.pad(rows, ((0, -len(rows) % LANES), (0, 0)), "edge")
+    return padded.reshape(-1, LANES, rows.shape[1]).transpose(0, 2, 1)
+
+
+def _aligned(values: np.ndarray) -> np.ndarray:
+    table = aligned_zeros(*values.shape)
+    table[...] = values
+    return table
+
+
+def _passive_rows(passive: Passive, centres: np.ndarray, law: HumanLaw) -> np.ndarray:
+    sampled_peak = np.sinc(centres / law.sample_rate)  # on average, as samples miss the crest of a high tone
+    unit = 10 ** ((law.settings.full_scale_db - NOMINAL_LEVEL_DB) / 20) / sampled_peak
+    resonators = [passive.inertia, -passive.stiffness, passive.weights, passive.listening_weights]
+    return _in_groups(np.column_stack([*resonators, passive.rumble_inertia, -passive.rumble_stiffness, unit]))
+
+
+def _active_rows(polynomials: np.ndarray, all_pass: np.ndarray) -> np.ndarray:
+    signs = np.repeat([1, -1, 1, 1], [4, 4, 4, 1])  # the kernel takes stiffnesses negated
+    by_band = (polynomials * signs).transpose(1, 2, 0)
+    return _in_groups(np.column_stack([by_band.reshape(len(by_band), -1), all_pass.T]))
+
+
+def gammachirp_tables(law: HumanLaw) -> GammachirpTables:
+    rate, bands = law.sample_rate, len(law.centres)
+    passive = _passive_rows(law.passive, law.centres, law)
+    if (shift := law.listening_shift) is not None:
+        last_listener = bands - 1
+    else:  # filters that only read the level follow the bands' own
+        listeners = _passive_rows(passive_filters(law.listener_fr, rate), law.listener_centres, law)
+        passive, shift = np.concatenate([passive, listeners]), whole_vectors(bands)
+        last_listener = shift + bands - 1
+    all_pass = quadrature_pair(law.centres, rate)
+    return GammachirpTables(
+        passive=_aligned(passive),
+        active=_aligned(np.array([_active_rows(ear, all_pass) for ear in law.active.swapaxes(0, 1)])),
+        input_taps=_aligned(law.input_taps),
+        listening_shift=shift,
+        last_listener=last_listener,
+        update_samples=round(rate / UPDATES_PER_SECOND),
+        decay=0.5 ** (1 / (HALF_LIFE_SECONDS * rate)),
+        least_db=law.control_range[0],
+        most_db=law.control_range[1],
+        share_per_db=1 / MAX_LEVEL_DB,
+    )
+
+
+def new_gammachirp(tables: GammachirpTables, ear: int) -> GammachirpState:
+    """The state of one channel that has heard nothing but silence."""
+    passive_groups, groups = len(tables.passive), tables.active.shape[1]
+    lanes = whole_vectors(groups * LANES + tables.listening_shift) + LANES  # the last vector may start at any lane
+    levels = aligned_zeros(CHUNK // tables.update_samples + 2, lanes)
+    levels[0] = tables.least_db
+    return GammachirpState(
+        ear=ear,
+        passive=aligned_zeros(passive_groups, PASSIVE_STATE_ROWS, LANES),
+        active=aligned_zeros(groups, ACTIVE_STATE_ROWS, LANES),
+        recent=aligned_zeros(len(tables.input_taps) + CHUNK),
+        level_sums=aligned_zeros(groups * LANES),
+        sound=aligned_zeros(CHUNK),
+        between=aligned_zeros(passive_groups, CHUNK, LANES),
+        levels=levels,
+        parts=aligned_zeros(groups, CHUNK, 2, LANES),
+        weights=aligned_zeros(2, CHUNK),
+    )
