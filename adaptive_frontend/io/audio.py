@@ -9,7 +9,7 @@ import numpy as np
 from ..checks import MAX_CHANNELS, MAX_RATE, MIN_RATE, number, whole_number
 from .audio_source import Bytes, Decoded
 from .audio_source import Source as Source
-from .audio_wav import Wav
+from .audio_wav import is_wav, wav_blocks
 from .samples import as_float32
 
 KEEP_BYTES = 64 << 20  # a recording up to this size is decoded once, however often it is read
@@ -122,14 +122,12 @@ def _decode(source: Bytes, offset: float) -> Iterator[Decoded]:
     with source.open() as file:
         if not (header := file.read(40)):
             raise ValueError(f"{source.name} is empty: it holds no audio")
-        wav = Wav(file, source.name) if Wav.starts_with(header) else None
-        if wav and (blocks := wav.blocks(offset)):
+        if is_wav(header) and (blocks := wav_blocks(file, source.name, offset)):
             yield from blocks
         else:
             from .audio_ffmpeg import decode  # PyAV is slow to load, and most WAV files do without it
 
-            options = {"ignore_length": "1"} if wav and not wav.states_its_size else {}
-            yield from decode(file, source.name, offset, options)
+            yield from decode(file, source.name, offset)
 
 
 def checked_channel(channel: int | str) -> int | str:

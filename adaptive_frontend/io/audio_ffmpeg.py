@@ -28,14 +28,14 @@ _LONGEST_GAP_SECONDS = 3600
 _ID3_TAG = re.compile(rb"ID3[\x02-\x04]\x00.([\x00-\x7f]{4})", re.DOTALL)
 
 
-def decode(file: Any, name: str, offset: float, options: dict[str, str]) -> Iterator[Decoded]:
+def decode(file: Any, name: str, offset: float) -> Iterator[Decoded]:
     """Blocks that start at or before `offset` seconds, and run to the end."""
     size = file.seek(0, io.SEEK_END)
     if offset and _is_joined_ogg(file, size):
         offset = 0  # each part counts time from its own start, so a seek would go astray
     file.seek(0)
     try:
-        with av.open(file, "r", container_options=_OPTIONS | options, **_ANY_TAGS) as container:
+        with av.open(file, "r", container_options=_OPTIONS, **_ANY_TAGS) as container:
             track = _Track(container, name)
             if track.go_towards(offset):
                 for position, samples in track.blocks():
@@ -43,7 +43,7 @@ def decode(file: Any, name: str, offset: float, options: dict[str, str]) -> Iter
                 return
     except (av.FFmpegError, OSError) as error:
         raise ValueError(f"{name} holds no audio that can be read ({error.strerror or error})") from None
-    yield from decode(file, name, 0, options)  # the seek failed, so take the long way
+    yield from decode(file, name, 0)  # the seek failed, so take the long way
 
 
 def _is_joined_ogg(file: Any, size: int) -> bool:
@@ -173,7 +173,7 @@ class _Track:
         seconds, stated = self._position / self.sample_rate, self._stated_seconds
         if self._kind in _STATED_LENGTH and seconds < stated - _STATED_LENGTH[self._kind] - 2 / self.sample_rate:
             raise ValueError(ends_early(self._name, seconds, stated))
-        if self._kind == "caf" and self._cut_short:
+        if self._kind in ("caf", "wav", "w64") and self._cut_short:
             raise ValueError(f"{self._name} ends early, after {seconds:.3f} s")
 
     def blocks(self) -> Iterator[tuple[int, np.ndarray]]:
