@@ -11,7 +11,7 @@ import numba
 from numba.core import event
 
 from .. import checks
-from .numba_internals import WITHOUT_RUNTIME
+from .numba_internals import WITHOUT_RUNTIME, HelperCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -32,7 +32,8 @@ def kernel(function: F) -> F:
 
 def helper(function: F) -> F:
     """Compile a function that only kernels call, inlined into them."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    no_wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(forceinline=True, pipeline_class=HelperCompiler, **no_wrappers, **OPTIONS)(function)
 
 
 def interpreted(function: F) -> F:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numba.core import cgutils
 
-from adaptive_frontend.kernels.numba_internals import WITHOUT_RUNTIME
+from adaptive_frontend.kernels.numba_internals import WITHOUT_RUNTIME, HelperCompiler
 
 
 def test_numba_still_has_the_option_that_leaves_out_its_runtime():
@@ -16,3 +16,10 @@ def test_numba_still_has_the_option_that_leaves_out_its_runtime():
 
 def test_numba_still_gives_the_llvm_value_of_a_structure():
     assert hasattr(cgutils.ValueStructProxy, "_getvalue"), "numba renamed the method that llvm_value calls"
+
+
+def test_a_helper_still_gets_no_machine_code_of_its_own():
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    double = numba.njit(pipeline_class=HelperCompiler, **options)(lambda x: 2 * x)
+    assert numba.njit(lambda x: double(x) + 1)(3) == 7
+    assert "define available_externally" in double.inspect_llvm(double.signatures[0])
