@@ -44,7 +44,8 @@ class Overview:
 
     def __init__(self) -> None:
         self.lowest, self.highest = Thinned(np.minimum), Thinned(np.maximum)
-        self.power, self.level_db, self.beta = Thinned(np.add), Thinned(np.add), Thinned(np.add)
+        self.power, self.level_db = Thinned(np.add), Thinned(np.add)
+        self.beta, self.bandwidths = Thinned(np.add), Thinned(np.add)  # what adapted: at most one is filled
         self.parts: list[Rows] = []  # the first and the last
 
     def add_samples(self, samples: np.ndarray) -> None:
@@ -53,5 +54,10 @@ class Overview:
 
     def add_part(self, part: Rows) -> None:
         self.parts = [*self.parts[:1], part]
-        for thinned, values in (self.power, part.power), (self.level_db, part.frame_level_db), (self.beta, part.beta):
+        tracks = [(self.power, part.power), (self.level_db, part.frame_level_db)]
+        if part.law.has_beta:
+            tracks.append((self.beta, part.beta))
+        elif part.law.adapts:
+            tracks.append((self.bandwidths, part.bandwidths))
+        for thinned, values in tracks:
             thinned.add(values[:, None] if part.channels == 1 else values[:, :MAX_CHANNELS_SHOWN])

@@ -57,6 +57,10 @@ class TuningLaw(ABC):
     def bandwidths(self, control: ArrayLike) -> np.ndarray:
         """−10 dB bandwidths in Hz, with the bands on the last axis."""
 
+    def narrowest_bandwidths(self) -> np.ndarray:
+        """The least that each band's bandwidth can be, whatever the sound."""
+        return np.min([self.bandwidths(control) for control in np.linspace(*self.control_range, 131)], axis=0)
+
     @abstractmethod
     def delays(self, control: ArrayLike) -> np.ndarray:
         """The group delay at its centre that stays in each band's output, in seconds."""
