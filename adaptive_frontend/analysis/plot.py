@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 RANGE_DB = 70
 
 
-def plot_analysis(analysis: Rows, path: str | PathLike[str] | None, samples: Any, ax: Any) -> "Figure":
+def plot_analysis(analysis: Rows, path: str | PathLike[str] | None, samples: Any, ax: Any) -> Any:
     overview = Overview()
     overview.add_part(analysis)
     if ax is not None:
@@ -34,7 +34,7 @@ def plot_analysis(analysis: Rows, path: str | PathLike[str] | None, samples: Any
         figure = draw(overview, shown=path is None)
     if path is not None:
         save_figure(figure, path)
-    return figure
+    return figure if ax is None else ax  # a notebook would show the user's figure twice
 
 
 def draw(overview: Overview, *, shown: bool = False) -> "Figure":
@@ -77,7 +77,7 @@ def _draw_into(overview: Overview, ax: Any) -> "Figure":
 def _columns(overview: Overview) -> int:
     if not overview.power.count or not overview.level_db.count:
         raise ValueError("there is nothing to plot: this part holds no row or no frame")
-    return overview.power.values.shape[1]
+    return len(overview.power.values[0])
 
 
 def _frame_edges(overview: Overview) -> np.ndarray:

@@ -13,7 +13,6 @@ from .rows import decibels as decibels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 
 class Analysis(Rows):
@@ -54,12 +53,11 @@ class Analysis(Rows):
 
         write_parts([self], path)
 
-    def plot(
-        self, path: str | PathLike[str] | None = None, *, samples: Any = None, ax: "Axes | None" = None
-    ) -> "Figure":
+    def plot(self, path: str | PathLike[str] | None = None, *, samples: Any = None, ax: "Axes | None" = None) -> Any:
         """Draw the cochleagram, the level and what adapted, under the waveform if `samples` is given.
 
-        With `ax`, only the cochleagram is drawn, into those axes. The figure is saved to `path` if there is one.
+        It returns the Figure, and saves it if there is a `path`. With `ax`, it draws only the cochleagram, into those
+        axes, and returns them.
         """
         from .plot import plot_analysis
 

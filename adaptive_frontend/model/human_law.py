@@ -134,7 +134,7 @@ class HumanLaw(TuningLaw):
     @cached_property
     def _width_table(self) -> np.ndarray:
         """−10 dB bandwidths, as `(levels, ears, bands)`."""
-        offsets = np.linspace(-5, 3, 129)[:, None, None] * model.passive_width_hz(self.fr)
+        offsets = np.linspace(-5, 6, 177)[:, None, None] * model.passive_width_hz(self.fr)
         grid = np.clip(self.fr + offsets, 0, self.sample_rate / 2)
         delay = filters.unit_delay(grid, self.sample_rate)
         passive = self.passive.response(delay)

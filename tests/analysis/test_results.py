@@ -7,17 +7,28 @@ import pytest
 from scipy.io import loadmat
 
 import adaptive_frontend as af
+from adaptive_frontend.analysis import saving
 from adaptive_frontend.io import spool
 from adaptive_frontend.io.atomic import atomic_write
 
-ARRAYS = "power", "times", "frequencies", "frame_times", "frame_level_db", "beta", "reference_db"
+from .. import definition
+
+ARRAYS = "power", "times", "frequencies", "frame_times", "frame_level_db", "beta", "control", "bandwidths"
+TWO_EARS = af.Audiogram([500, 4000], [10, 30], [20, 60])
+TUNINGS = {
+    "paper": {},
+    "human": {"tuning": "human", "audiogram": TWO_EARS, "ear": "right", "outer_ear": True},
+    "function": {"tuning": lambda frequency_hz, level_db: frequency_hz / 5 + level_db + 50},
+}
 
 
-@pytest.fixture(params=[1, 2])
+@pytest.fixture(params=[(1, "paper"), (2, "paper"), (2, "human"), (1, "function")], ids=str)
 def result(request, speech, monkeypatch):
     monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 1000)
     monkeypatch.setattr(spool, "CHUNK_BYTES", 10_000)
-    return af.analyze(np.stack([speech, speech[::-1] / 3], 1)[:, : request.param], 16000, bands=20, hop=0.01)
+    channels, tuning = request.param
+    samples = np.stack([speech, speech[::-1] / 3], 1)[:, :channels]
+    return af.analyze(samples, 16000, bands=20, hop=0.01, **TUNINGS[tuning])
 
 
 def test_npz_opens_with_plain_numpy_and_loads_whole(result, tmp_path):
@@ -27,7 +38,42 @@ def test_npz_opens_with_plain_numpy_and_loads_whole(result, tmp_path):
         for name in ARRAYS:
             np.testing.assert_array_equal(plain[name], getattr(result, name), strict=True)
             np.testing.assert_array_equal(getattr(loaded, name), getattr(result, name))
+        assert np.isnan(plain["reference_db"]).all() == (result.reference_db is None)
+    np.testing.assert_array_equal(loaded.reference_db, result.reference_db)
     assert (loaded.settings, loaded.duration) == (result.settings, result.duration)
+
+
+@pytest.mark.parametrize("tuning", TUNINGS)
+def test_a_loaded_results_settings_repeat_the_analysis(tuning, speech, tmp_path):
+    result = af.analyze(speech[:9000], 16000, frequencies=[300, 1234.5], **TUNINGS[tuning])
+    result.save(tmp_path / "a.npz")
+    again = af.analyze(speech[:9000], 16000, **af.load(tmp_path / "a.npz").settings.keywords())
+    np.testing.assert_array_equal(again.power, result.power)
+
+
+def test_a_stored_function_is_not_stretched_to_other_bands(speech):
+    settings = af.analyze(speech[:99], 16000, high=4000, **TUNINGS["function"]).settings
+    with pytest.raises(ValueError, match="give its function again"):
+        af.FrontEnd(16000, **settings.keywords() | {"high": 6000})
+
+
+def test_mat_holds_no_integer_that_matlab_would_round_to(speech, tmp_path):
+    af.analyze(speech, 16000).save(tmp_path / "a.mat")
+    stored = loadmat(tmp_path / "a.mat", mat_dtype=True)
+    assert {value.dtype.kind for name, value in stored.items() if not name.startswith("__")} == {"f", "U"}
+
+
+def test_a_result_too_large_for_mat_is_refused_as_soon_as_that_is_known(speech, tmp_path, monkeypatch):
+    saving.check_fits("a.mat", 9 * 3600 * 16000, 16000, 1, af.Settings())
+    saving.check_fits("a.npz", 10 * 3600 * 16000, 16000, 1, af.Settings())
+    with pytest.raises(ValueError, match="2 GB"):
+        saving.check_fits("a.mat", 10 * 3600 * 16000, 16000, 1, af.Settings())
+
+    monkeypatch.setattr(saving, "MAX_MAT_BYTES", 100_000)
+    blocks = iter([speech[:16000]] * 50)
+    with pytest.raises(ValueError, match="2 GB"):
+        saving.write_parts(map(af.FrontEnd(16000).process, blocks), tmp_path / "a.mat")
+    assert len(list(blocks)) == 48 and not list(tmp_path.iterdir())
 
 
 def test_a_part_of_a_stream_keeps_its_times(speech, tmp_path):
@@ -52,6 +98,19 @@ def test_format_version_1_still_opens():
     stored = af.load(Path(__file__).with_name("version1.npz"))
     assert (stored.settings.bands, stored.settings.beta, stored.duration) == (2, af.LevelCurve.published(), 0.1)
     np.testing.assert_allclose(stored.spl_db[5:-5, 0], 65, atol=0.1)
+    # Two bands would now be widened by the floor; these were not.
+    np.testing.assert_allclose(stored.bandwidths, definition.bandwidth(stored.frequencies, stored.beta[:, None]), 1e-6)
+
+
+@pytest.mark.parametrize("name", ["version2-human.npz", "version2-function.npz"])
+def test_format_version_2_still_opens(name):
+    path = Path(__file__).with_name(name)
+    stored = af.load(path)
+    with np.load(path) as plain:
+        for array in ARRAYS:
+            np.testing.assert_allclose(getattr(stored, array), plain[array], rtol=1e-4)
+    assert stored.settings.frequencies == (1000, 2000)
+    assert stored.settings.audiogram == TWO_EARS or stored.settings.tuning(2000, 60) == pytest.approx(510)
 
 
 def _npy(array=None, header=None):
