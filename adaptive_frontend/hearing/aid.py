@@ -1,125 +1,142 @@
 """A multiband compressor fitted to an audiogram."""
 
-import math
-from typing import Any
+import threading
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..checks import number
-from ..kernels.chain.compressor import HIGHEST_DB, LOWEST_DB
-from ..kernels.chain.levels import SPEECH_LEVEL_DB
-from ..kernels.chain.machine import Machine, process_array
-from ..kernels.packing import pack
-from ..model.audiogram import EARS, Audiogram
-from ..model.speech import speech_shaped_noise
-from ..processing.design import level_lag_samples
+from ..checks import checked_rate, number
+from ..kernels.chain.compressor import HIGHEST_DB, LOWEST_DB, REFIT_RISE_DB
+from ..model.audiogram import Audiogram
+from ..model.bands import TOP_SHARE
 from ..processing.processor import Processor
-from .prescriptions import GainTable, prescribe
+from . import dynamics
+from .prescriptions import DEFAULT
+from .targets import DEFAULT_MAX_GAIN_DB, Prescription, Targets
 
 TABLE_LEVELS_DB = np.arange(LOWEST_DB, HIGHEST_DB + 1.0)
-# High bands hold little speech, so hiss passes for it there. A band under this many dB SPL is expanded too,
-# unless it is as loud as in soft speech.
-MICROPHONE_NOISE_DB, SOFT_SPEECH_DB = 17.0, 47.0
-EXPANSION_RANGE_DB = 10.0  # below the knee, gain falls to 0 dB over this range
-SPREAD_DB = 4.0  # the steepest fall of level across bands, over the frequency step that the filter resolves
-# ANSI S3.22 times a 35 dB step at 2 kHz until the output is within 3 dB (attack) or 4 dB (release). At a
-# ratio of 3:1, the level is then within 1.5 times that.
-_STEP_DB, _ATTACK_REST_DB, _RELEASE_REST_DB, _TEST_HZ = 35, 4.5, 6.0, 2000
+SPARE_STEPS = 100  # after a refit, gains move slowly for this much longer than they need
+
+
+class Defaults(NamedTuple):
+    """The settings that go with a prescription, unless the user gives others."""
+
+    attack: float = 0.005
+    release: float = 0.05
+    high: float | None = None  # None is the filterbank's own default
+
+
+_DEFAULTS = {"balanced": Defaults(attack=0.05, release=2.0, high=9000.0), "nal-r": Defaults(high=9000.0)}
+
+
+def defaults_for(prescription: Prescription) -> Defaults:
+    return _DEFAULTS.get(prescription, Defaults()) if isinstance(prescription, str) else Defaults()
 
 
 class HearingAid(Processor):
     """A `Processor` whose first rule is a prescription. A research tool, not a medical device.
 
-    `prescription` is "camfit", "camfit-linear", "nal-r", "half-gain", "fig6" or a `GainTable` (which needs no
-    audiogram). `attack` and `release` are ANSI S3.22 times, in seconds. Gain is withdrawn from bands that
-    are softer than in speech at `expansion_db` dB SPL; None turns that off. One channel is fitted for
-    `ear`, which is needed if the ears differ; two are left and right. `gain_rule` adds to the prescription.
+    `prescription` is "balanced", "camfit", "camfit-linear", "nal-r", "half-gain", "fig6", a `GainTable` (which needs
+    no audiogram), or a function from an audiogram and an ear to a `GainTable`. It never gives more than
+    `max_gain_db`, and gives none to an ear that the audiogram shows to have no loss. `gain_rule` adds to it.
+
+    `attack` and `release` are ANSI S3.22 times, in seconds: 0.05 and 2 for "balanced", and otherwise 0.005 and 0.05.
+    Gain is withdrawn from sound that is softer than speech at `expansion_db` dB SPL; None turns that off.
+    One channel is fitted for `ear`, which is needed if the ears differ; two are left and right.
     """
 
     def __init__(
         self,
         sample_rate: float,
         audiogram: Audiogram | None,
-        prescription: str | GainTable = "camfit",
+        prescription: Prescription = DEFAULT,
         *,
-        attack: float = 0.005,
-        release: float = 0.05,
-        expansion_db: float | None = 35.0,
+        attack: float | None = None,
+        release: float | None = None,
+        expansion_db: float | None = dynamics.USUAL_EXPANSION_DB,
+        max_gain_db: float = DEFAULT_MAX_GAIN_DB,
         ear: str | None = None,
         gain_rule: Any = None,
         **settings: Any,
     ) -> None:
-        if ear not in (None, *EARS):
-            raise ValueError(f"ear must be left or right, not {ear!r}")
-        self._audiogram, self._prescription, self._ears = audiogram, prescription, (ear, ear) if ear else EARS
-        self._attack = number("attack", attack, 0.001, 5, "seconds")
-        self._release = number("release", release, 0.005, 20, "seconds")
+        targets = Targets(audiogram, prescription, ear, max_gain_db)
+        self._attack = None if attack is None else number("attack", attack, 0.001, 5, "seconds")
+        self._release = None if release is None else number("release", release, 0.005, 20, "seconds")
         self._expansion_db = None if expansion_db is None else number("expansion_db", expansion_db, 10, 70, "dB SPL")
+        high = defaults_for(prescription).high
+        if high and settings.get("high") is None and settings.get("frequencies") is None:
+            settings["high"] = min(high, TOP_SHARE * checked_rate(sample_rate))
         super().__init__(sample_rate, gain_rule, **settings)
-        self._fit()
+        self._refitting = threading.Lock()
+        self._fit(targets)
         if self._declared_ears:
             self._ears_for(self._declared_ears * self.microphones)
 
     @property
+    def audiogram(self) -> Audiogram | None:
+        return self._targets.audiogram
+
+    @property
+    def prescription(self) -> Prescription:
+        return self._targets.prescription
+
+    @property
+    def max_gain_db(self) -> float:
+        return self._targets.max_gain_db
+
+    @property
+    def fitted_ears(self) -> tuple[str, str]:
+        """The ear for which each of two channels is fitted."""
+        return self._targets.channels
+
+    @property
     def ears_differ(self) -> bool:
-        return not np.array_equal(*self.machine.compressor.gains_db)
+        return self._targets.ears_differ
 
     def target_gains_db(self, level_db: float, ear: str | None = None) -> np.ndarray:
         """The prescription's gain in each band for speech at this broadband level, without expansion."""
-        levels_db = np.array([level_db], float)
-        return self._prescribed(ear or self._ears[0], levels_db)[0]
+        return self._prescribed(self._targets, ear or self._targets.channels[0], np.array([level_db], float))[0]
 
-    def _prescribed(self, ear: str, levels_db: np.ndarray) -> np.ndarray:
+    def refit(self, audiogram: Audiogram | None = None, prescription: Prescription | None = None) -> None:
+        """Change the audiogram, the prescription or both, from any thread, while the sound goes on.
+
+        Gains rise to the new ones at 100 dB a second, and fall ten times as fast. The bands stay as they are.
+        """
+        with self._refitting:
+            old = self._targets
+            new = Targets(
+                old.audiogram if audiogram is None else audiogram,
+                old.prescription if prescription is None else prescription,
+                old.ear,
+                old.max_gain_db,
+            )
+            if self.machine.layout.ears == 1 and new.ears_differ:
+                raise ValueError('the ears differ, and this aid has one channel: build it with ear="left" or "right"')
+            self._fit(new)
+
+    def _prescribed(self, targets: Targets, ear: str, levels_db: np.ndarray) -> np.ndarray:
         bands = self.machine.bands
         offsets_db = bands.speech_offsets_db.mean(axis=0)  # one fitting for every β, so that gains do not flutter
-        return prescribe(self._prescription, self._audiogram, ear, levels_db, bands.centres_hz, offsets_db)
+        return targets.gains_db(ear, levels_db, bands.centres_hz, offsets_db)
 
-    def _fit(self) -> None:
-        """Fill in the compressor's tables."""
-        bands, half, step = self.machine.bands, self.machine.fir.half, self.step_samples
-        gains_db = np.array([self._prescribed(ear, TABLE_LEVELS_DB).T for ear in self._ears])
-        if self._expansion_db is not None:
-            hiss_db = np.minimum(MICROPHONE_NOISE_DB - bands.speech_offsets_db.mean(axis=0), SOFT_SPEECH_DB)
-            knee_db = np.maximum(self._expansion_db, hiss_db)
-            kept = np.clip(1 + (TABLE_LEVELS_DB - knee_db[:, None]) / EXPANSION_RANGE_DB, 0, 1)
-            gains_db = np.minimum(gains_db, kept * gains_db)
-        band = np.abs(bands.centres_hz - _TEST_HZ).argmin()
-        # Gains trail the sound by the level's lag less the filter's delay; a fall waits for the atom's tail too.
-        lag_steps, step_seconds = (level_lag_samples(bands)[band] - half) / step, step / self.sample_rate
-        attack = _share_per_step("attack", self._attack, _ATTACK_REST_DB, lag_steps, step_seconds)
-        release = _share_per_step("release", self._release, _RELEASE_REST_DB, lag_steps + 1, step_seconds)
-        bias_db = _noise_bias_db(self._machine_at_rest, attack, release)
-        for compressor in self.machine.compressor, self._machine_at_rest.compressor:
+    def _fit(self, targets: Targets) -> None:
+        """Fill in the compressor's tables. All that can fail comes before the first change."""
+        defaults = defaults_for(targets.prescription)
+        gains_db = np.array([self._prescribed(targets, ear, TABLE_LEVELS_DB).T for ear in targets.channels])
+        timing = dynamics.timing(self, self._attack or defaults.attack, self._release or defaults.release)
+        timing = replace(timing, expands=int(self._expansion_db is not None))
+
+        # The audio thread may read a table that is half written. That does no harm while its gains move slowly.
+        running, now = self.machine.compressor, int(self.machine.clock.now)
+        if now:
+            span_db = max(gains_db.max(), 0) - min(running.last_gains_db.min(), 0)
+            running.timing.refit_until = now + (SPARE_STEPS + int(span_db / REFIT_RISE_DB)) * self.step_samples
+        for compressor in running, self._machine_at_rest.compressor:
             compressor.gains_db[:] = gains_db
-            compressor.spread_db[:] = SPREAD_DB * np.diff(bands.centres_hz) * half / self.sample_rate
-            compressor.smoothing.attack, compressor.smoothing.release = attack, release
-            compressor.smoothing.noise_bias_db = bias_db
-
-
-def _share_per_step(name: str, seconds: float, rest_db: float, lag_steps: float, step_seconds: float) -> float:
-    steps = seconds / step_seconds - lag_steps
-    if steps < 0:
-        raise ValueError(
-            f"{name} must be at least {math.ceil(1e4 * lag_steps * step_seconds) / 1e4:g} seconds, "
-            "the time by which levels trail the sound at this delay and min_bandwidth"
-        )
-    return 1 - (rest_db / _STEP_DB) ** (1 / max(steps, 0.25))
-
-
-def _noise_bias_db(machine: Machine, attack: float, release: float) -> float:
-    """A fast attack and a slow release ride the peaks of noise. This measures by how much."""
-    # The bias depends only on the ratio of the two, so both are sped up to settle within the second of noise.
-    quicker = max(1, min(0.01 / min(attack, release), 1 / max(attack, release)))
-    no_calls = machine.rules._replace(offsets=np.zeros(0))
-    no_path = machine.path._replace(taps=np.zeros((0, 0)))
-    block, running = pack(machine._replace(before=no_calls, rules=no_calls, after=no_calls, path=no_path))
-    running.layout.ears = running.layout.microphones = 1
-    running.panel.full_scale_db, running.panel.reference_db = SPEECH_LEVEL_DB, 0
-    running.compressor.smoothing.attack, running.compressor.smoothing.release = attack * quicker, release * quicker
-    running.compressor.smoothed_db[:] = SPEECH_LEVEL_DB
-    noise = speech_shaped_noise(1000 * machine.clock.step_samples, machine.clock.sample_rate).astype(np.float32)
-    readings = []
-    for piece in noise.reshape(100, -1, 1):
-        process_array(block.ctypes.data, piece, piece)
-        readings.append(np.median(running.compressor.smoothed_db[0]))
-    return round(float(np.mean(readings[25:])) - SPEECH_LEVEL_DB, 2)
+            compressor.spread_db[:] = dynamics.spread_db(self)
+            compressor.expander.knee_db[:] = dynamics.knees_db(self, self._expansion_db or 0)
+            for name, value in asdict(timing).items():
+                if name != "refit_until":
+                    setattr(compressor.timing, name, value)
+        self._targets = targets

@@ -1,14 +1,16 @@
-"""From an audiogram to gains in dB. The formulas follow pyclarity 0.9, openMHA 4.18 and the 3D Tune-In toolkit."""
+"""From an audiogram to gains in dB.
+
+`balanced` is this project's own. The others follow pyclarity 0.9, openMHA 4.18 and the 3D Tune-In toolkit.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from ..kernels.chain.levels import SPEECH_LEVEL_DB
-from ..model.audiogram import Audiogram, checked_axis, checked_numbers, on_log_frequency
+from ..model.audiogram import Audiogram, on_log_frequency
+from .gain_table import GainTable
 
 # ISO 226:2003, the threshold of hearing in a free field in dB SPL, at third octaves from 50 Hz to 12.5 kHz.
 _THRESHOLD_HZ = (
@@ -19,42 +21,6 @@ _THRESHOLD_DB = (
     44.0, 37.5, 31.5, 26.5, 22.1, 17.9, 14.4, 11.4, 8.6, 6.2, 4.4, 3.0, 2.2,
     2.4, 3.5, 1.7, -1.3, -4.2, -6.0, -5.4, -1.5, 6.0, 12.6, 13.9, 12.3,
 )  # fmt: skip
-
-
-@dataclass(frozen=True, init=False)
-class GainTable:
-    """Gains in dB, one row for each broadband level of speech in dB SPL and one column for each frequency.
-
-    Between them it is linear in level and log frequency, and beyond them flat.
-    """
-
-    levels_db: tuple[float, ...]
-    frequencies_hz: tuple[float, ...]
-    gains_db: tuple[tuple[float, ...], ...]
-
-    def __init__(self, levels_db: Any, frequencies_hz: Any, gains_db: Any) -> None:
-        self.__dict__["levels_db"] = checked_axis("levels_db", levels_db, 0, 140, "dB SPL")
-        self.__dict__["frequencies_hz"] = checked_axis("frequencies_hz", frequencies_hz, 50, 20_000, "Hz")
-        self.__dict__["gains_db"] = rows = tuple(checked_numbers("gains_db", row, -100, 100, "dB") for row in gains_db)
-        if [len(row) for row in rows] != [len(frequencies_hz)] * len(levels_db):
-            raise ValueError("gains_db must have one row for each level and one column for each frequency")
-
-    @staticmethod
-    def load(path: str | PathLike[str]) -> "GainTable":
-        """From a CSV with levels along one side and frequencies along the other."""
-        from ..io.gain_tables import read_gain_table
-        from ..io.typed_table import reading
-
-        by_ear = read_gain_table(path)
-        with reading(path, "a gain table"):
-            if "both" not in by_ear:
-                raise ValueError("it names an ear, and one table must serve both")
-            return GainTable(*by_ear["both"])
-
-    def __call__(self, levels_db: Any, frequencies_hz: Any) -> np.ndarray:
-        """Gains, shaped `(levels, frequencies)`."""
-        rows = [on_log_frequency(frequencies_hz, self.frequencies_hz, row) for row in self.gains_db]
-        return np.transpose([np.interp(levels_db, self.levels_db, column) for column in np.transpose(rows)])
 
 
 def _linear(frequencies_hz: Any, gains_db: np.ndarray) -> GainTable:
@@ -103,33 +69,26 @@ def camfit(audiogram: Audiogram, ear: str, centres_hz: Any, speech_db: np.ndarra
     return np.minimum(gains, 100 - band_db)
 
 
-_TABLES: dict[str, Callable[[Audiogram, str], GainTable]] = {
-    "half-gain": half_gain,
-    "nal-r": nal_r,
+def balanced(audiogram: Audiogram, ear: str = "left") -> GainTable:
+    """NAL-R for conversation, with a little more treble; much more gain for soft speech, and a little less for loud."""
+    frequencies = np.array([125, 250, 375, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000, 8000])
+    levels = np.arange(45, 121, 2.5)
+    severity = np.clip(audiogram.thresholds(frequencies, ear) / 60, 0, 1)
+    treble = 2 + 3 * np.maximum(np.log2(frequencies / 2000), 0)
+    conversation = nal_r(audiogram, ear)([SPEECH_LEVEL_DB], frequencies)[0] + severity * treble
+    softer = SPEECH_LEVEL_DB - levels[:, None]
+    gains = conversation + severity * softer * np.where(softer > 0, 0.8, 0.1)
+    return GainTable(levels, frequencies, np.clip(gains, 0, np.maximum(conversation, 45)))
+
+
+Formula = Callable[[Audiogram, str], GainTable]
+#: Compressive CAMFIT is not among these, since it depends on the bank.
+FORMULAS: dict[str, Formula] = {
+    "balanced": balanced,
     "camfit-linear": camfit_linear,
+    "nal-r": nal_r,
+    "half-gain": half_gain,
     "fig6": fig6,
 }
-NAMES = "camfit", *_TABLES
-
-
-def prescribe(
-    prescription: str | GainTable,
-    audiogram: Audiogram | None,
-    ear: str,
-    levels_db: np.ndarray,
-    centres_hz: np.ndarray,
-    speech_offsets_db: np.ndarray,
-) -> np.ndarray:
-    """Gains `(levels, bands)` for speech at these broadband levels, which the bands read `speech_offsets_db` lower."""
-    if isinstance(prescription, GainTable):
-        return prescription(levels_db, centres_hz)
-    if not isinstance(prescription, str) or prescription not in NAMES:
-        raise ValueError(f"prescription must be a GainTable or one of {', '.join(NAMES)}, not {prescription!r}")
-    if not isinstance(audiogram, Audiogram):
-        raise ValueError(f"audiogram must be an Audiogram for the prescription {prescription}")
-    if not any(getattr(audiogram, ear)):
-        return np.zeros((len(levels_db), len(centres_hz)))
-    if prescription == "camfit":
-        speech_db, band_db = SPEECH_LEVEL_DB + speech_offsets_db, levels_db[:, None] + speech_offsets_db
-        return camfit(audiogram, ear, centres_hz, speech_db, band_db)
-    return _TABLES[prescription](audiogram, ear)(levels_db, centres_hz)
+DEFAULT = "balanced"
+NAMES = DEFAULT, "camfit", *(name for name in FORMULAS if name != DEFAULT)

@@ -1,16 +1,30 @@
 """The command `aid`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from .calibration import InputLevel, refuse_two_calibrations
 from .fitting import with_fitting
 from .options import Channel, Mix, chosen_channel
-from .terminal import duration_text, progress
+from .terminal import counted, duration_text, progress
 
 _LIVE = "Live"
+USUAL_RATE = 48000  # of the aid that is measured when no recording gives a rate
+
+Lines = list[tuple[str, str]]  # of the summary: a label and a text
+
+
+class _Outputs(NamedTuple):
+    sound: Path | None
+    plot: Path | None
+    trace: Path | None
+    trace_plot: Path | None
+    report: Path | None
 
 
 @with_fitting
@@ -18,11 +32,19 @@ def aid(
     source: Annotated[Path | None, typer.Argument(metavar="[IN]", help="A mono or stereo recording.")] = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", help="A .wav, .flac or .w64 file.")] = None,
     plot: Annotated[bool, typer.Option("--plot", help="Draw the fitting, as measured, in a .png beside OUT.")] = False,
+    trace: Annotated[
+        Path | None, typer.Option(help="Save band levels, gains and β in this .npz or .csv, and a .png beside it.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Draw test-box curves in this .pdf, .png or .svg. It needs no recording.")
+    ] = None,
     input_units: Annotated[
         bool, typer.Option("--input-units", help="Write float in the input's units, for scoring, not for listening.")
     ] = False,
-    input_level_db: Annotated[
-        float | None, typer.Option(help="Calibrate so that the recording's RMS is this dB SPL.", min=0, max=140)
+    input_level_db: InputLevel = None,
+    output_full_scale_db: Annotated[
+        float | None,
+        typer.Option(help="dB SPL at the ear of an output with RMS 1 (default 110 for a file).", min=40, max=160),
     ] = None,
     channel: Channel = None,
     mix: Mix = False,
@@ -35,108 +57,160 @@ def aid(
     binaural: Annotated[
         bool, typer.Option("--binaural", help="One microphone for each ear.", rich_help_panel=_LIVE)
     ] = False,
-    output_full_scale_db: Annotated[
-        float | None,
-        typer.Option(help="dB SPL at the ear of an output with RMS 1.", min=40, max=160, rich_help_panel=_LIVE),
-    ] = None,
     *,
     fitting: Any,
 ) -> None:
     """Run a hearing aid on a recording, or live. A research tool, not a medical device."""
+    from adaptive_frontend.hearing.summary import summarise
+    from adaptive_frontend.processing.settings import playback_levels
+
+    levels = {} if input_units else playback_levels(fitting.max_output_db, output_full_scale_db)
+    about_a_recording = out or plot or trace or input_level_db is not None or mix or channel is not None
     if live or window:
-        if source or out or plot or input_units or input_level_db or mix or channel is not None:
+        if source or report or input_units or about_a_recording:
             raise ValueError("--live takes a microphone, and none of the options for files")
         from ..audio.duplex import AidSetup
         from .aid_live import run_live
 
+        _print(summarise(fitting, USUAL_RATE, **levels))
         run_live(AidSetup(fitting, device, output_device, binaural, output_full_scale_db), window)
         return
-    if not source or not out:
-        raise ValueError("give a recording and -o OUT, or --live")
-    if device or output_device or binaural or output_full_scale_db:
-        raise ValueError("--device, --output-device, --binaural and --output-full-scale-db go with --live")
 
-    from adaptive_frontend.io.atomic import refuse_overwriting
+    if not ((out or trace or report) if source else report and not about_a_recording):
+        raise ValueError("give a recording and -o OUT, or --live, or --report FILE")
+    if device or output_device or binaural:
+        raise ValueError("--device, --output-device and --binaural go with --live")
+    if input_units and output_full_scale_db:
+        raise ValueError("give --input-units or --output-full-scale-db, not both")
+    if plot and not out:
+        raise ValueError("--plot draws beside -o OUT, and none was given")
+    refuse_two_calibrations(input_level_db, fitting.keywords)
+    outputs = _Outputs(
+        sound=out,
+        plot=out.with_suffix(".png") if out and plot else None,
+        trace=trace,
+        trace_plot=trace.with_suffix(".png") if trace else None,
+        report=report,
+    )
+    with _guarded(outputs, [source, *fitting.sources] if source else fitting.sources):
+        audio = _recording(source, chosen_channel(channel, mix), fitting.microphones) if source else None
+        if input_level_db is not None and audio:
+            from adaptive_frontend.analysis.calibration import full_scale_for
+
+            calibration = {"full_scale_db": full_scale_for(audio, input_level_db)}
+            fitting = replace(fitting, keywords=fitting.keywords | calibration)
+        lines = _write(outputs, audio, fitting, levels)
+    if audio:
+        typer.echo(audio.name)
+    _print([*lines, ("wrote", ", ".join(str(path) for path in outputs if path))])
+
+
+def _print(lines: Lines) -> None:
+    for label, text in lines:
+        typer.echo(f"  {label:<10} {text}")
+
+
+def _guarded(outputs: _Outputs, inputs: Iterable[Path]) -> Any:
+    """Checks the outputs' names before any work, and publishes them together after it."""
+    from adaptive_frontend.io.figures import figure_format
+    from adaptive_frontend.io.outputs import command_outputs
+    from adaptive_frontend.processing.tracing import trace_format
+
+    if outputs.trace:
+        trace_format(outputs.trace)
+    if outputs.report:
+        figure_format(outputs.report)
+    return command_outputs(
+        inputs=inputs,
+        named=[path for path in (outputs.sound, outputs.trace, outputs.report) if path],
+        unnamed=[path for path in (outputs.plot, outputs.trace_plot) if path],
+    )
+
+
+def _recording(source: Path, channel: int | str | None, microphones: int) -> Any:
     from adaptive_frontend.io.audio import AudioFile
 
-    outputs = [out, out.with_suffix(".png")][: 1 + plot]
-    refuse_overwriting([source, *fitting.sources], outputs)
-    audio = AudioFile(source, channel=chosen_channel(channel, mix))
-    if audio.channels > 2:
-        raise ValueError(f"{source} has {audio.channels} channels; pick one with --channel, or --mix them")
-    if input_level_db is not None:
-        if "full_scale_db" in fitting.keywords:
-            raise ValueError("give --input-level-db or --full-scale-db, not both")
-        fitting.keywords["full_scale_db"] = input_level_db - _level_dbfs(audio)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    _process_file(audio, out, fitting, input_units)
-    if plot:
-        from adaptive_frontend.hearing.plot import plot_fitting
-        from adaptive_frontend.io.figures import save_figure
-
-        save_figure(plot_fitting(fitting, audio.sample_rate), outputs[1])
-    typer.echo(f"  wrote      {', '.join(map(str, outputs))}")
+    audio = AudioFile(source, channel=channel)
+    if microphones == 2 and audio.channels not in (2, 4):
+        raise ValueError(
+            f"{audio.name} gives {counted(audio.channels, 'channel')}, and --microphones 2 takes two (front, rear) "
+            "or four (left front, left rear, right front, right rear)"
+        )
+    if microphones == 1 and audio.channels > 2:
+        raise ValueError(f"{audio.name} has {audio.channels} channels; pick one with --channel, or --mix them")
+    return audio
 
 
-class _Meter:
-    def __init__(self) -> None:
-        self.energy, self.count = 0.0, 0
+def _write(outputs: _Outputs, audio: Any, fitting: Any, levels: dict[str, float]) -> Lines:
+    """Write every output, and return the summary. `levels` are the ceiling and scale for playing, if it is for that."""
+    from adaptive_frontend.hearing.summary import summarise
 
-    def add(self, block: Any) -> Any:
-        self.energy += float((block.astype(float) ** 2).sum())
-        self.count += block.size
-        return block
+    rate, recorded_ears = (audio.sample_rate, audio.channels // fitting.microphones) if audio else (USUAL_RATE, 1)
+    processor = fitting.build(rate, channels=2 if fitting.ears_differ else recorded_ears, **levels)
+    lines = summarise(fitting, rate, **levels)
+    with _blaming_users_code():
+        if outputs.sound:
+            lines += _write_sound(outputs.sound, audio, processor, as_float=not levels)
+        if outputs.trace:
+            from adaptive_frontend.processing.tracing import trace_blocks
 
-    @property
-    def level_dbfs(self) -> float:
-        from adaptive_frontend.analysis.result import decibels
+            readings = trace_blocks(processor, _blocks(audio, processor, "Tracing"))
+            readings.save(outputs.trace)
+            readings.plot(outputs.trace_plot)
+        if outputs.plot:
+            from adaptive_frontend.hearing.plot import plot_fitting
+            from adaptive_frontend.io.figures import save_figure
 
-        return float(decibels(self.energy / self.count))
+            save_figure(plot_fitting(processor), outputs.plot)
+        if outputs.report:
+            from adaptive_frontend.hearing.report import box_report
+
+            box_report(processor, outputs.report)
+    lowered = f", lowered from {fitting.max_output_db:g} to full scale; --output-full-scale-db makes room for more"
+    limit = f"{processor.max_output_db:g} dB SPL peak"
+    return [*lines, ("ceiling", limit + lowered if processor.max_output_db < fitting.max_output_db else limit)]
 
 
-def _level_dbfs(audio: Any) -> float:
-    meter = _Meter()
-    for block in audio.blocks():
-        meter.add(block)
-    if not meter.energy:
-        raise ValueError(f"{audio.path} is silent, so --input-level-db cannot calibrate it")
-    return meter.level_dbfs
-
-
-def _process_file(audio: Any, out: Path, fitting: Any, input_units: bool) -> None:
+@contextmanager
+def _blaming_users_code() -> Iterator[None]:
+    """A rule or stage that runs in Python can raise anything."""
     from adaptive_frontend.errors import explain
+
+    try:
+        yield
+    except (ValueError, OSError, MemoryError):
+        raise
+    except Exception as error:
+        raise ValueError(f"a rule or stage failed: {explain(error)}") from None
+
+
+def _blocks(audio: Any, processor: Any, label: str) -> Iterator[Any]:
+    """The recording, with one ear's microphones feeding both ears if need be."""
+    import numpy as np
+
+    copies = processor.machine.layout.ears * processor.microphones // audio.channels
+    with progress(label) as show:
+        for block in audio.blocks(show):
+            yield np.tile(block, copies)
+
+
+def _write_sound(out: Path, audio: Any, processor: Any, *, as_float: bool) -> Lines:
+    from adaptive_frontend.analysis.calibration import LevelMeter
     from adaptive_frontend.io.sound_out import write_sound
 
-    ears = 2 if fitting.ears_differ else audio.channels
-    output_db = None if input_units else fitting.max_output_db
-    processor = fitting.build(audio.sample_rate, channels=ears, output_full_scale_db=output_db)
-    input_db = processor.settings.full_scale_db
-    before, after = _Meter(), _Meter()
-
-    def delayed() -> Iterator[Any]:
-        with progress("Processing") as show:
-            for block in audio.blocks(show):
-                try:
-                    yield processor.process(before.add(block).repeat(ears // audio.channels, axis=1))
-                except Exception as error:
-                    raise ValueError(f"the rule failed: {explain(error)}") from None
-        yield processor.flush()
-
-    def aligned() -> Iterator[Any]:
-        early = processor.delay_samples
-        for block in delayed():
-            yield after.add(block[early:])
-            early = max(early - len(block), 0)
-
-    write_sound(out, aligned(), audio.sample_rate, ears, as_float=input_units)
-    output_db = output_db or input_db
-    typer.echo(
-        f"{audio.path}\n"
-        f"  duration   {duration_text(after.count / ears / audio.sample_rate)} at {audio.sample_rate} Hz; "
-        f"the {1000 * processor.delay_samples / audio.sample_rate:.1f} ms of delay is taken out\n"
-        f"  input      {before.level_dbfs + input_db:.1f} dB SPL, where RMS 1 is {input_db:.1f} dB SPL\n"
-        f"  output     {after.level_dbfs + output_db:.1f} dB SPL, where RMS 1 is {output_db:.1f} dB SPL; "
-        f"{'left and right' if ears == 2 else 'mono'}, peaks limited to {fitting.max_output_db:g} dB SPL"
-    )
+    ears, rate = int(processor.machine.layout.ears), audio.sample_rate
+    input_db, output_db = processor.get("full_scale_db"), processor.get("output_full_scale_db")
+    before, after = LevelMeter(), LevelMeter()
+    aided = processor.process_blocks(map(before.add, _blocks(audio, processor, "Processing")))
+    write_sound(out, map(after.add, aided), rate, ears, as_float=as_float, full_scale_db=output_db)
     if processor.bad_gains:
-        typer.echo(f"Warning: a rule gave NaN {processor.bad_gains} times, and each silenced a band.", err=True)
+        typer.echo(f"Warning: a rule gave NaN or +inf {processor.bad_gains} times, and each silenced a band.", err=True)
+    if processor.bad_samples:
+        typer.echo(f"Warning: a stage gave {processor.bad_samples} NaN or infinite samples, now silence.", err=True)
+    duration, delay_ms = duration_text(after.count / ears / rate), 1000 * processor.delay_samples / rate
+    layout = "left and right" if ears == 2 else "mono"
+    return [
+        ("duration", f"{duration} at {rate} Hz; the {delay_ms:.1f} ms of delay is taken out"),
+        ("input", f"{before.level_dbfs + input_db:.1f} dB SPL, where RMS 1 is {input_db:.1f} dB SPL"),
+        ("output", f"{after.level_dbfs + output_db:.1f} dB SPL, where RMS 1 is {output_db:.1f} dB SPL; {layout}"),
+    ]

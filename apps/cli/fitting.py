@@ -1,89 +1,182 @@
-"""The options that describe a hearing aid, for `aid` and `export-plugin`."""
+"""The options that describe a hearing aid, for `aid`, `score` and `export-plugin`."""
 
-import runpy
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import typer
+from .options import Command, Panel, load_from_python, option_group, read_audiogram, settings_keywords, settings_options
 
-from .options import Command, Panel, option_group, settings_keywords, settings_options
-
-_FILTERBANK = settings_options(without=("hop", "shape"))
-_OPTIONS: Panel = {
-    "audiogram": (str, "N1 to N7, S1 to S3, a CSV file, or Clarity's listeners.json."),
+_FILTERBANK = dict(settings_options(without=("hop", "shape"))) | {
+    "high": (float, "Highest centre in Hz (default 9000 for balanced and nal-r, else 7000; at most 0.44 × the rate).")
+}
+_LISTENER: Panel = {
+    "audiogram": (
+        str,
+        "N1 to N7, S1 to S3, a CSV file, or Clarity's listeners.json (its audio has RMS 1 = 100 dB SPL).",
+    ),
     "listener": (str, "Whose audiogram in listeners.json."),
-    "prescription": (str, "camfit (default), camfit-linear, nal-r, half-gain, fig6, or a CSV gain table."),
-    "rule": (list[str], "FILE.py:NAME of a gain rule, whose gains add to the prescription's. May be repeated."),
-    "python_rule": (bool, "Run the rules in Python instead of compiling them. Files only."),
+}
+_FITTING: Panel = {
+    "prescription": (
+        str,
+        "balanced (default), camfit, camfit-linear, nal-r, half-gain, fig6, a CSV gain table, "
+        "or FILE.py:NAME of a function.",
+    ),
     "ear": (str, "Fit left or right for every channel."),
     "linked": (bool, "Give both ears the levels, β and limiting of the louder."),
-    "attack": (float, "Seconds, as ANSI S3.22 measures it (default 0.005)."),
-    "release": (float, "Seconds (default 0.05)."),
+    "attack": (float, "Seconds, as ANSI S3.22 measures it (default 0.05 for balanced, else 0.005)."),
+    "release": (float, "Seconds (default 2 for balanced, else 0.05)."),
     "expansion_db": (str, "Withdraw gain from sound softer than speech at this dB SPL (default 35), or off."),
-    "delay": (float, "The whole algorithmic delay in seconds, 0.002 to 0.01 (default 0.004)."),
+    "max_gain_db": (float, "The most gain that the prescription gives (default 60)."),
     "max_output_db": (float, "The limiter's ceiling, dB SPL peak (default 110)."),
+    "delay": (float, "The whole algorithmic delay in seconds, 0.002 to 0.01 (default 0.004)."),
 }
+_CHAIN: Panel = {
+    "rule": (list[str], "FILE.py:NAME of a gain rule, whose gains add to the prescription's. May be repeated."),
+    "before": (list[str], "FILE.py:NAME of a stage on the waveform, before the gains. May be repeated."),
+    "after": (list[str], "The same, after the gains."),
+    "python_rule": (bool, "Run rules and stages in Python instead of compiling them. Files only."),
+    "set": (list[str], "NAME=VALUE of a rule's or stage's parameter, or of a control. May be repeated."),
+    "noise_reduction_db": (float, "The deepest cut by the noise reducer, up to 30 (default 0, which is off)."),
+    "microphones": (int, "2: a front and a rear one for each ear, made directional unless --before combines them."),
+    "feedback_path": (Path, "An audio file of the impulse response from loudspeaker to microphone, to simulate."),
+    "feedback_cancellation": (bool, "Cancel feedback (default: only when live)."),
+    "no_feedback_cancellation": (bool, "Do not."),
+    "howl_muting": (bool, "Mute on howl (default: when live, and with --feedback-cancellation)."),
+    "no_howl_muting": (bool, "Do not."),
+}
+_AID_KEYWORDS = {"attack", "release", "max_gain_db"}
+_PROCESSOR_KEYWORDS = {"linked", "delay", "max_output_db", "noise_reduction_db", "microphones"}
+_SWITCHES = "feedback_cancellation", "howl_muting"
+_CALIBRATIONS = "full_scale_db", "output_full_scale_db"
+_ON_OFF = {"on": 1.0, "true": 1.0, "off": 0.0, "false": 0.0}
 
 
-def load_rule(reference: str, compiled: bool) -> tuple[Path, Any]:
-    from adaptive_frontend import GainRule
-
-    file, _, name = reference.rpartition(":")
-    if not file or not name.isidentifier():
-        raise ValueError(f"--rule must be FILE.py:NAME, not {reference}")
-    path = Path(file)
-    path.stat()
-    sys.path.append(str(path.parent))  # as when the file is run, it may import its neighbours
-    try:
-        names = runpy.run_path(file, run_name=path.stem)
-    except Exception as error:
-        raise ValueError(f"{file} failed to load: {type(error).__name__}: {error}") from None
-    if name not in names:
-        raise ValueError(f"{file} defines no {name}")
-    rule = names[name] if isinstance(names[name], GainRule) else GainRule(names[name])
-    return path, replace(rule, compiled=rule.compiled and compiled)
-
-
-def _fitting(given: dict[str, Any]) -> Any:
-    from adaptive_frontend import Audiogram, GainTable
+def read_fitting(given: dict[str, Any]) -> Any:
+    """A `Fitting` from the options that were given."""
+    from adaptive_frontend import GainRule, GainTable
     from adaptive_frontend.hearing.fitting import Fitting
-    from adaptive_frontend.hearing.prescriptions import NAMES
-    from adaptive_frontend.model.audiogram import EARS, STANDARD
 
-    def file(option: str, names: Any) -> Path:
-        if not (path := Path(given[option])).exists():
-            raise ValueError(f"--{option} {path} is not a file, nor one of {', '.join(names)}")
-        sources.append(path)
-        return path
+    sources = [Path(given[name]) for name in given.keys() & {"audiogram", "curve"} if Path(given[name]).is_file()]
+    if "listener" in given and "audiogram" not in given:
+        raise ValueError("--listener names someone in an --audiogram file, and none was given")
+    audiogram = read_audiogram(given["audiogram"], given.get("listener")) if "audiogram" in given else None
+    rules = _functions("rule", GainRule, given, sources)
+    aid_keywords, keywords = _aid_keywords(given, sources), _processor_keywords(given, sources)
 
-    settings = settings_keywords({name: given[name] for name in given.keys() & _FILTERBANK})
-    loaded = [load_rule(reference, not given.get("python_rule")) for reference in given.get("rule", [])]
-    sources, audiogram = [path for path, _ in loaded], None
-    if "audiogram" in given:
-        if given["audiogram"].upper() in STANDARD:
-            audiogram = Audiogram.standard(given["audiogram"])
-        else:
-            audiogram = Audiogram.load(file("audiogram", STANDARD), given.get("listener"))
-        for ear in EARS:
-            if not any(getattr(audiogram, ear)):
-                typer.echo(f"The audiogram shows no loss in the {ear} ear, so that ear is left unaided.", err=True)
-    aid = {name: given[name] for name in given.keys() & {"attack", "release"}}
-    aid |= {name: given[name].lower() for name in given.keys() & {"ear", "prescription", "expansion_db"}}
-    if aid.get("prescription", "camfit") not in NAMES:
-        aid["prescription"] = GainTable.load(file("prescription", NAMES))
-    elif not audiogram and (aid or not loaded):
-        raise ValueError("give --audiogram (N3, say), a gain table as --prescription, or --rule alone")
-    if "expansion_db" in aid:
+    has_prescription = audiogram or isinstance(aid_keywords.get("prescription"), GainTable)
+    has_chain = rules or keywords.keys() & {"before", "after", "noise_reduction_db", "feedback_cancellation"}
+    if not has_prescription and (aid_keywords or not has_chain):
+        raise ValueError("give --audiogram (N3, say), a gain table as --prescription, or a --rule or stage alone")
+    return Fitting(
+        audiogram=audiogram,
+        rules=rules,
+        aid_keywords=aid_keywords,
+        keywords=keywords,
+        controls=dict(map(_assignment, given.get("set", []))),
+        feedback_path=_impulse_response(given["feedback_path"], sources) if "feedback_path" in given else None,
+        sources=tuple(sources),
+    )
+
+
+def _aid_keywords(given: dict[str, Any], sources: list[Path]) -> dict[str, Any]:
+    keywords = {name: given[name] for name in given.keys() & _AID_KEYWORDS}
+    if "ear" in given:
+        keywords["ear"] = given["ear"].lower()
+    if "prescription" in given:
+        keywords["prescription"] = _prescription(given["prescription"], sources)
+    if "expansion_db" in given:
         try:
-            aid["expansion_db"] = None if aid["expansion_db"] == "off" else float(aid["expansion_db"])
+            keywords["expansion_db"] = None if given["expansion_db"].lower() == "off" else float(given["expansion_db"])
         except ValueError:
             raise ValueError("--expansion-db must be a level in dB SPL, or off") from None
-    keywords = settings | {name: given[name] for name in given.keys() & {"linked", "delay", "max_output_db"}}
-    return Fitting(audiogram, tuple(rule for _, rule in loaded), aid, keywords, tuple(sources))
+    return keywords
+
+
+def _prescription(name: str, sources: list[Path]) -> Any:
+    from adaptive_frontend import GainTable
+    from adaptive_frontend.errors import explain
+    from adaptive_frontend.hearing.prescriptions import NAMES
+
+    if name.lower() in NAMES:
+        return name.lower()
+    if Path(name).exists():
+        sources.append(Path(name))
+        return GainTable.load(name)
+    if ".py:" not in name:
+        raise ValueError(f"--prescription {name} is not a file, nor FILE.py:NAME, nor one of {', '.join(NAMES)}")
+    path, function = load_from_python("--prescription", name)
+    sources.append(path)
+    if isinstance(function, GainTable):
+        return function
+
+    def guarded(audiogram: Any, ear: str) -> Any:
+        try:
+            return function(audiogram, ear)
+        except Exception as error:
+            raise ValueError(
+                f"--prescription {name}, given an audiogram and an ear, failed: {explain(error)}"
+            ) from None
+
+    guarded.__name__ = name
+    return guarded
+
+
+def _processor_keywords(given: dict[str, Any], sources: list[Path]) -> dict[str, Any]:
+    from adaptive_frontend import Stage, directional_microphone
+
+    keywords = settings_keywords({name: given[name] for name in given.keys() & _FILTERBANK})
+    keywords |= {name: given[name] for name in given.keys() & _PROCESSOR_KEYWORDS}
+    keywords |= {name: _functions(name, Stage, given, sources) for name in ("before", "after") if name in given}
+    if given.get("microphones", 1) not in (1, 2):
+        raise ValueError("--microphones must be 1 or 2, for each ear")
+    if given.get("microphones") == 2:
+        keywords.setdefault("before", (directional_microphone(),))
+    for name in _SWITCHES:
+        on, off = given.get(name), given.get(f"no_{name}")
+        if on and off:
+            raise ValueError(f"give --{name} or --no-{name}, not both".replace("_", "-"))
+        if on or off:
+            keywords[name] = bool(on)
+    return keywords
+
+
+def _functions(option: str, kind: Any, given: dict[str, Any], sources: list[Path]) -> tuple[Any, ...]:
+    """The rules or stages that an option names."""
+    functions = []
+    for reference in given.get(option, []):
+        path, loaded = load_from_python(f"--{option}", reference)
+        sources.append(path)
+        functions += kind.chain(loaded)
+    return tuple(replace(each, compiled=False) if given.get("python_rule") else each for each in functions)
+
+
+def _assignment(text: str) -> tuple[str, float]:
+    name, _, value = (part.strip() for part in text.partition("="))
+    name = name.replace("-", "_")
+    if name in _CALIBRATIONS:  # the ceiling and the summary depend on them
+        raise ValueError(f"{name} cannot be given by --set; use --{name.replace('_', '-')}")
+    try:
+        return name, _ON_OFF[value.lower()] if value.lower() in _ON_OFF else float(value)
+    except ValueError:
+        raise ValueError(f"--set must be NAME=VALUE with a number, as in depth_db=12, not {text}") from None
+
+
+def _impulse_response(path: Path, sources: list[Path]) -> Any:
+    from adaptive_frontend import read_audio
+    from adaptive_frontend.hearing.fitting import ImpulseResponse
+    from adaptive_frontend.processing.settings import MAX_PATH_SECONDS
+
+    samples, rate = read_audio(path, duration=2 * MAX_PATH_SECONDS)
+    if len(samples) > MAX_PATH_SECONDS * rate:
+        raise ValueError(f"--feedback-path {path} is over {MAX_PATH_SECONDS:g} s long; it must be an impulse response")
+    sources.append(path)
+    return ImpulseResponse(samples, rate)
+
+
+_PANELS = {"Fitting": {**_LISTENER, **_FITTING}, "Rules and stages": _CHAIN, "Filterbank": _FILTERBANK}
 
 
 def with_fitting(command: Command) -> Command:
     """Gives a command's `fitting` a `Fitting`."""
-    return option_group("fitting", {"Fitting": _OPTIONS, "Filterbank": _FILTERBANK}, _fitting)(command)
+    return option_group("fitting", _PANELS, read_fitting)(command)

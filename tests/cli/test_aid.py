@@ -1,7 +1,5 @@
 import re
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -9,17 +7,77 @@ import soundfile
 
 import adaptive_frontend as af
 
-from ..conftest import ROOT, run, tone
+from ..conftest import run, tone
 
 
-def test_the_file_is_aligned_and_its_ceiling_is_full_scale(tmp_path, speech):
+def test_the_file_is_aligned_and_scaled_as_for_playback(tmp_path, speech):
     output = run("aid", af.DEMO_SPEECH, "-o", tmp_path / "a.wav", "--audiogram", "n5", "--max-output-db", 100, "--plot")
-    expected = af.HearingAid(16000, af.Audiogram.standard("N5"), max_output_db=100).process_whole(speech)
+    aid = af.HearingAid(16000, af.Audiogram.standard("N5"), max_output_db=100)
     written = soundfile.read(tmp_path / "a.wav")[0]
-    np.testing.assert_allclose(written, expected * 10 ** (-6 / 20), atol=1e-4)
-    assert 0.9 < np.abs(written).max() < 1
-    assert "RMS 1 is 100.0 dB SPL" in output
+    np.testing.assert_allclose(written, aid.for_playback(aid.process_whole(speech)), atol=1e-4)
+    assert 110 + 20 * np.log10(np.abs(written).max()) == pytest.approx(100, abs=0.1)
+    assert "RMS 1 is 110.0 dB SPL" in output
     assert (tmp_path / "a.png").stat().st_size > 50_000
+
+
+def test_a_lower_ceiling_is_never_louder_and_a_higher_one_does_not_clip(tmp_path):
+    levels, loud = [], ("--audiogram", "N5", "--input-level-db", 80)
+    for ceiling in 90, 110, 130:
+        output = run("aid", af.DEMO_SPEECH, "-o", tmp_path / "a.wav", *loud, "--max-output-db", ceiling)
+        levels.append(soundfile.read(tmp_path / "a.wav")[0].std())
+        assert ("lowered from 130" in output) == (ceiling == 130)
+    assert 5 * levels[0] < levels[1] == levels[2]
+    output = run("aid", af.DEMO_SPEECH, "-o", tmp_path / "a.wav", *loud, "--output-full-scale-db", 130)
+    assert soundfile.read(tmp_path / "a.wav")[0].std() == pytest.approx(levels[1] / 10, rel=0.001)
+    assert "RMS 1 is 130.0" in output
+
+
+def test_the_summary_says_what_the_file_holds(tmp_path):
+    (tmp_path / "ears.csv").write_text("Hz,left,right\n250,0,35\n4000,0,62.5\n")
+    (tmp_path / "table.csv").write_text("level,250,4000\n50,20,20\n80,20,20\n")
+    options = "--audiogram", "ears.csv", "--prescription", "table.csv", "--input-level-db", 65
+    output = " ".join(run("aid", af.DEMO_SPEECH, "-o", "a.wav", *options, cwd=tmp_path).split())
+    assert "250 4000 Hz left 0 0 dB HL: no loss, so that ear is left unaided right 35 62.5 dB HL" in output
+    assert "highest left 0 dB, right 20 dB" in output
+    said = re.search(r"comes out at left (\d+) dB SPL, right (\d+) dB SPL", output).groups()
+    written_db = 110 + 20 * np.log10(soundfile.read(tmp_path / "a.wav")[0].std(axis=0))
+    np.testing.assert_allclose(np.float64(said), written_db, atol=0.6)
+    assert written_db[0] == pytest.approx(65, abs=0.1)
+
+
+CHAIN = """
+import adaptive_frontend as af
+def _scale(sound, state, stream): return sound * stream.parameters.factor
+scale = af.Stage(_scale, parameters={"factor": (1, 0, 4)})
+def rear(sound, state, stream): return sound[:, 1]
+def flat(audiogram, ear): return af.GainTable([65], [1000], [[-20]])
+"""
+
+
+def test_stages_microphones_parameters_and_a_function_as_a_prescription(tmp_path, speech):
+    (tmp_path / "chain.py").write_text(CHAIN)
+    four = speech[:8000, None] * [0, 1, 0, -0.5]
+    soundfile.write(tmp_path / "in.wav", four, 16000, "FLOAT")
+    options = "--microphones 2 --before chain.py:rear --after chain.py:scale --set factor=3 --python-rule"
+    fitting = "--audiogram N3 --prescription chain.py:flat --input-units --trace t.csv"
+    run("aid", "in.wav", "-o", "a.wav", *options.split(), *fitting.split(), cwd=tmp_path)
+    np.testing.assert_allclose(soundfile.read(tmp_path / "a.wav")[0], 0.3 * four[:, 1::2], atol=1e-5)
+    assert len((tmp_path / "t.csv").read_text().splitlines()) == 1 + 2 * 125
+    assert (tmp_path / "t.png").stat().st_size > 20_000
+
+
+def test_a_feedback_path_at_another_rate_keeps_its_gain_and_delay(tmp_path):
+    soundfile.write(tmp_path / "path.flac", 0.5 * (np.arange(960) == 288), 48000)  # 6 ms, and the aid adds 4
+    soundfile.write(tmp_path / "in.wav", tone(1000, 16000, 0.5, 60), 16000)
+    options = "--audiogram N1 --max-gain-db 0 --feedback-path path.flac --input-units"
+    run("aid", "in.wav", "-o", "a.wav", *options.split(), cwd=tmp_path)
+    gain = soundfile.read(tmp_path / "a.wav")[0][4000:7200].std() / 10 ** (-34 / 20)
+    assert gain == pytest.approx(1 / (1 - 0.5), rel=0.01)
+
+
+def test_a_report_needs_no_recording(tmp_path):
+    assert "highest" in run("aid", "--audiogram", "N3", "--report", tmp_path / "box.pdf")
+    assert (tmp_path / "box.pdf").read_bytes().startswith(b"%PDF")
 
 
 @pytest.mark.parametrize("length", [1, 30, 40_000])
@@ -44,7 +102,11 @@ def test_unlike_ears_make_a_mono_recording_stereo(tmp_path):
     ("arguments", "cause"),
     [
         ("-o in.flac --audiogram N3", "is an input"),
+        ("-o new/../in.flac --audiogram N3", "is an input"),
         ("-o a.wav", "--audiogram"),
+        ("-o a.wav --audiogram N3 --set depth=3", "depth is not a control or parameter"),
+        ("-o a.wav --audiogram N3 --microphones 2", "gives 1 channel"),
+        ("-o a.wav --audiogram N3 --prescription rule.py:fails", "TypeError"),
         ("-o a.wav --audiogram N9", "N1, N2"),
         ("-o a.mp3 --audiogram N3", "must end in"),
         ("-o a.wav --audiogram N3 --prescription nal-nl2", "nal-r"),
@@ -58,19 +120,3 @@ def test_mistakes_name_the_cause_and_write_nothing(tmp_path, arguments, cause):
     (tmp_path / "rule.py").write_text("def fails(levels, beta, state, bank): return {}['x']")
     assert cause in run("aid", "in.flac", *arguments.split(), cwd=tmp_path, code=1)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.flac", "rule.py"]
-
-
-def example(name):
-    path = ROOT / "docs/examples" / name
-    assert len(path.read_text().splitlines()) < 30
-    return subprocess.check_output([sys.executable, path], text=True)
-
-
-def test_the_compressor_example_compresses():
-    soft, _, loud = map(float, re.findall(r"([\d.]+) out", example("compressor.py")))
-    assert 2 < 20 / (loud - soft) < 3.3
-
-
-def test_the_noise_reducer_example_reduces_noise():
-    before, after = map(float, re.findall(r"([\d.]+) dB SNR", example("noise_reducer.py")))
-    assert after > before + 3

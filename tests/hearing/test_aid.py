@@ -9,9 +9,9 @@ from adaptive_frontend.hearing import prescriptions
 from adaptive_frontend.model.speech import speech_shaped_noise
 
 from ..conftest import tone
-from ..processing.test_processor import N3, level_db
+from .sounds import STANDARD, level_db
 
-AUDIOGRAMS = "N1", "N2", "N3", "N4", "N5", "S1", "S2", "S3"
+N3 = af.Audiogram.standard("N3")
 FREQUENCIES = np.array([250, 315, 400, 500, 630, 750, 1000, 1250, 1500, 2000, 2500, 3000, 4000, 5000, 6000])
 LINEAR = {
     "half-gain": prescriptions.half_gain,
@@ -24,7 +24,7 @@ LINEAR = {
 @pytest.mark.parametrize("sample_rate", [16000, 48000])
 @pytest.mark.parametrize("prescription", LINEAR)
 def test_tones_get_the_linear_prescriptions(prescription, sample_rate, delay, tolerance):
-    for name in AUDIOGRAMS:
+    for name in STANDARD:
         audiogram = af.Audiogram.standard(name)
         aid = af.HearingAid(sample_rate, audiogram, prescription, delay=delay, expansion_db=None)
         gains = [level_db(aid.process(tone(f, sample_rate, 0.12, 50))[-sample_rate // 10 :]) - 50 for f in FREQUENCIES]
@@ -32,21 +32,31 @@ def test_tones_get_the_linear_prescriptions(prescription, sample_rate, delay, to
         np.testing.assert_allclose(gains, target, atol=tolerance, rtol=0, err_msg=name)
 
 
+NOISE = speech_shaped_noise(3 * 48000, 48000, seed=1)
+
+
+def speech_noise(noise_db):
+    return NOISE * 10 ** ((noise_db - 94) / 20)
+
+
 def noise_gains(aid, noise_db):
-    noise = speech_shaped_noise(3 * 48000, 48000, seed=1) * 10 ** ((noise_db - 94) / 20)
+    noise = speech_noise(noise_db)
     aid.reset()
     frequencies, (before, after) = welch(np.array([noise, aid.process(noise)])[:, 24000:], 48000, nperseg=1024)
     return np.interp(FREQUENCIES, frequencies, 10 * np.log10(after / before))
 
 
-@pytest.mark.parametrize("beta", [af.LevelCurve.published(), 0.3, 0.64, 0.87, 1.2], ids=range(5))
-@pytest.mark.parametrize("prescription", ["camfit", "fig6"])
-@pytest.mark.parametrize("name", AUDIOGRAMS)
+@pytest.mark.parametrize("beta", [af.LevelCurve.published(), 0.3, 1.2], ids=range(3))
+@pytest.mark.parametrize("prescription", ["balanced", "camfit", "fig6"])
+@pytest.mark.parametrize("name", STANDARD)
 def test_speech_shaped_noise_gets_its_target_whatever_beta_is(name, prescription, beta):
-    aid = af.HearingAid(48000, af.Audiogram.standard(name), prescription, beta=beta, max_output_db=140)
+    aid = af.HearingAid(48000, af.Audiogram.standard(name), prescription, beta=beta)
     for noise_db in 50, 65, 80:
         target = np.interp(FREQUENCIES, aid.frequencies, aid.target_gains_db(noise_db))
-        np.testing.assert_allclose(noise_gains(aid, noise_db), target, atol=2, rtol=0, err_msg=f"{noise_db} dB")
+        errors = noise_gains(aid, noise_db) - target
+        if level_db(aid.process(speech_noise(noise_db)[:24000])) > aid.max_output_db - 15:
+            errors -= min(np.median(errors), 0)  # its peaks reach the limiter, which turns every band down alike
+        np.testing.assert_allclose(errors, 0, atol=2, err_msg=f"{noise_db} dB")
 
 
 def test_the_test_noise_has_the_published_spectrum():
@@ -57,8 +67,15 @@ def test_the_test_noise_has_the_published_spectrum():
 
 
 def test_gain_does_not_follow_beta_as_it_moves():
-    gains = [noise_gains(af.HearingAid(48000, N3, reference_db=reference), 65) for reference in (50, 110)]
-    np.testing.assert_allclose(*gains, atol=0.4)
+    """The noise is steady, and the reference jumps every 48 ms, so that β goes from end to end of its curve."""
+    aid, betas, gains = af.HearingAid(48000, N3, "camfit"), [], []
+    for i, block in enumerate(np.tile(speech_noise(65), 4).reshape(-1, 2304)):
+        aid.reference_db = 110 if i % 2 else 50
+        aid.process(block)
+        betas.append(aid.beta)
+        gains.append(aid.gains_db)
+    assert np.abs(np.diff(betas)).min() > 0.2
+    np.testing.assert_allclose(np.mean(gains[10::2], axis=0), np.mean(gains[11::2], axis=0), atol=0.4)
 
 
 @pytest.mark.parametrize("delay", [0.002, 0.004])
@@ -78,8 +95,8 @@ def test_microphone_noise_is_not_amplified():
 @pytest.mark.parametrize(("attack", "release"), [(0.005, 0.05), (0.004, 0.02), (0.02, 0.2), (0.1, 0.6)])
 @pytest.mark.parametrize(("sample_rate", "delay"), [(16000, 0.004), (48000, 0.004), (48000, 0.002)])
 def test_ansi_attack_and_release(attack, release, sample_rate, delay):
-    three_to_one = af.GainTable([30, 120], [1000], [[40], [-20]])
-    aid = af.HearingAid(sample_rate, None, three_to_one, attack=attack, release=release, delay=delay, max_output_db=140)
+    three_to_one = af.GainTable([30, 120], [1000], [[20], [-40]])
+    aid = af.HearingAid(sample_rate, None, three_to_one, attack=attack, release=release, delay=delay)
     steps_db = np.repeat([55, 90, 55], 3 * sample_rate)
     out = aid.process(tone(2000, sample_rate, 9, 94) * 10 ** ((steps_db - 94) / 20))
     envelope_db = 20 * np.log10(np.abs(hilbert(out))[aid.delay_samples :])

@@ -1,4 +1,8 @@
-"""The built-in gain rule: smooth each band's level, and look its gain up."""
+"""The built-in gain rule: smooth each band's level, and look its gain up.
+
+Two stages follow the level. The slow one has the fitting's attack and release. The fast one takes over only when a
+sound jumps well above the slow one, and lets go soon after (Moore and Glasberg 1988).
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,33 +12,49 @@ import numpy as np
 from ..jit import helper
 from ..packing import Float64x1, Float64x2, Float64x3
 from .clock import Clock
+from .expander import Expander, expand, new_expander
+from .spread import spread
 
 LOWEST_DB, HIGHEST_DB = 0, 140  # the table has a column for every dB
+SILENCE_DB = 1e-6  # softer levels count as this. It is not 0, so that no level decays to a denormal.
+HEADROOM_DB = 8.0  # the fast stage takes over this far above the slow one, which the peaks of noise seldom reach
+REFIT_RISE_DB, REFIT_FALL_DB = 0.1, 1.0  # the most by which a gain moves in one step, just after the table changed
 
 
 @dataclass
-class Smoothing:
+class Timing:
     attack: float = 0.0  # the share of the way to a higher level that one step covers; 0 if there is no fitting
     release: float = 0.0
-    noise_bias_db: float = 0.0  # how far above its true level the smoother settles on noise
+    fast_release: float = 0.0
+    noise_bias_db: float = 0.0  # how far above its true level the slow stage would settle on noise
+    expands: int = 0  # 1 if the expander is on
+    refit_until: int = 0  # gains move slowly up to this sample
 
 
 class Compressor(NamedTuple):
     """Levels here are those of the speech-shaped noise that would give a band its reading, so β cancels."""
 
-    smoothing: Smoothing
+    timing: Timing
     spread_db: Float64x1  # (bands − 1,): the most by which a band's level may lie under its neighbour's
     gains_db: Float64x3  # (ears, bands, levels)
-    smoothed_db: Float64x2  # (ears, bands)
+    slow_db: Float64x2  # (ears, bands)
+    fast_db: Float64x2
+    last_gains_db: Float64x2
+    expander: Expander
+    heard_db: Float64x1  # scratch
 
 
 def new_compressor(bands: int) -> Compressor:
     """One that gives no gain until a hearing aid fills in its tables."""
     return Compressor(
-        smoothing=Smoothing(),
+        timing=Timing(),
         spread_db=np.zeros(bands - 1),
         gains_db=np.zeros((2, bands, HIGHEST_DB - LOWEST_DB + 1)),
-        smoothed_db=np.zeros((2, bands)),
+        slow_db=np.zeros((2, bands)),
+        fast_db=np.zeros((2, bands)),
+        last_gains_db=np.zeros((2, bands)),
+        expander=new_expander(bands),
+        heard_db=np.zeros(bands),
     )
 
 
@@ -48,26 +68,44 @@ def compress(
     gains_db: np.ndarray,
 ) -> None:
     """`speech_offsets_db` is each band's reading of speech at the current β, less that speech's level."""
-    table, smoothed, smoothing = compressor.gains_db[ear], compressor.smoothed_db[ear], compressor.smoothing
-    if not smoothing.attack:
+    timing, heard_db, last_db = compressor.timing, compressor.heard_db, compressor.last_gains_db[ear]
+    if not timing.attack:
         for band in range(len(gains_db)):
             gains_db[band] = 0
         return
     for band in range(len(gains_db)):
-        level = levels_db[band] - speech_offsets_db[band] - smoothing.noise_bias_db
-        rise = min(max(level, LOWEST_DB), HIGHEST_DB) - smoothed[band]
-        smoothed[band] += (smoothing.attack if rise > 0 else smoothing.release) * rise + 1e-30  # no denormals
+        heard_db[band] = min(max(levels_db[band] - speech_offsets_db[band], SILENCE_DB), HIGHEST_DB)
 
-    # The short filter cannot cut a narrow notch, so a loud tone turns its neighbours down too.
-    spread, last = gains_db, len(gains_db) - 1
-    spread[0] = smoothed[0]
-    for band in range(last):
-        spread[band + 1] = max(smoothed[band + 1], spread[band] - compressor.spread_db[band])
-    for band in range(last):
-        below = last - 1 - band
-        spread[below] = max(spread[below], spread[below + 1] - compressor.spread_db[below])
+    # `gains_db` holds levels until they are looked up.
+    _follow(timing, heard_db, compressor.slow_db[ear], compressor.fast_db[ear], gains_db)
+    spread(compressor.spread_db, gains_db)
+    _look_up(compressor.gains_db[ear], gains_db)
+    if timing.expands:
+        expand(compressor.expander, compressor.spread_db, ear, heard_db, gains_db)
 
+    if clock.now < timing.refit_until:
+        for band in range(len(gains_db)):
+            gains_db[band] = min(max(gains_db[band], last_db[band] - REFIT_FALL_DB), last_db[band] + REFIT_RISE_DB)
     for band in range(len(gains_db)):
-        column = min(int(spread[band] - LOWEST_DB), table.shape[1] - 2)
-        share = spread[band] - LOWEST_DB - column
-        gains_db[band] = table[band, column] + share * (table[band, column + 1] - table[band, column])
+        last_db[band] = gains_db[band]
+
+
+@helper
+def _follow(timing: Timing, heard_db: np.ndarray, slow_db: np.ndarray, fast_db: np.ndarray, out_db: np.ndarray) -> None:
+    attack, release, fast_release, bias_db = timing.attack, timing.release, timing.fast_release, timing.noise_bias_db
+    for band in range(len(heard_db)):
+        heard, slow, fast = heard_db[band], slow_db[band], fast_db[band]
+        slow += (attack if heard > slow else release) * (heard - slow)
+        fast = max(heard, fast + fast_release * (heard - fast))
+        slow_db[band], fast_db[band] = slow, fast
+        out_db[band] = max(slow - bias_db, fast - HEADROOM_DB, LOWEST_DB)
+
+
+@helper
+def _look_up(table: np.ndarray, values_db: np.ndarray) -> None:
+    """Replace each band's level by its gain."""
+    for band in range(len(values_db)):
+        position = min(values_db[band], HIGHEST_DB) - LOWEST_DB
+        column = min(int(position), table.shape[1] - 2)
+        lower, upper = table[band, np.uint64(column)], table[band, np.uint64(column + 1)]
+        values_db[band] = lower + (position - column) * (upper - lower)

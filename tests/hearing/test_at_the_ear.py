@@ -1,0 +1,90 @@
+"""What reaches the ear at the default settings: in a quiet room, and at an onset."""
+
+import numpy as np
+import pytest
+
+import adaptive_frontend as af
+from adaptive_frontend.hearing.prescriptions import NAMES
+
+from ..conftest import speech_at, tone
+from .sounds import STANDARD, at_level, level_db, white_noise
+
+RATES = 16000, 24000, 48000
+ONSET_HZ = 500, 900, 1700, 3000, 4500, 6000, 6500
+
+
+def audiograms(seed):
+    """The standard ones, and random ones: sloping as most ears do, and jagged as few do."""
+    rng, octaves = np.random.default_rng(seed), [250, 500, 1000, 2000, 4000, 8000]
+    sloping = np.clip(rng.uniform(0, 60, (2, 1)) + rng.uniform(-10, 25, (2, 6)).cumsum(axis=1), 0, 110)
+    jagged = rng.uniform(0, 90, (2, 6))
+    return [*map(af.Audiogram.standard, STANDARD), *(af.Audiogram(octaves, each) for each in [*sloping, *jagged])]
+
+
+def settled_db(aid, sound):
+    return level_db(aid.process_whole(sound)[round(aid.sample_rate / 2) :])
+
+
+@pytest.mark.parametrize("top_share", [None, 0.2, 0.48])
+@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize("prescription", ["balanced", "camfit"])
+def test_a_quiet_room_stays_quiet(prescription, rate, top_share):
+    speech, room = at_level(speech_at(rate), 65), white_noise(rate, 2, 30)
+    for audiogram in audiograms(rate):
+        aid = af.HearingAid(rate, audiogram, prescription, high=top_share and top_share * rate)
+        assert settled_db(aid, room) <= min(65, settled_db(aid, speech) - 15), audiogram
+
+
+@pytest.mark.parametrize("prescription", NAMES)
+def test_hiss_is_gone_within_a_second_of_speech_ending(prescription):
+    aid = af.HearingAid(16000, af.Audiogram.standard("N5"), prescription)
+    aid.process(at_level(speech_at(16000), 65))
+    quarters = aid.process(white_noise(16000, 5, 30)).reshape(-1, 4000)
+    assert level_db(quarters[4:].T).max() < 50
+
+
+@pytest.mark.parametrize("prescription", ["balanced", "camfit"])
+def test_a_hum_does_not_let_the_hiss_in(prescription):
+    aid = af.HearingAid(16000, af.Audiogram.standard("S2"), prescription)
+    assert settled_db(aid, white_noise(16000, 2, 30) + tone(100, 16000, 2, 45)) < 60
+
+
+def test_soft_speech_gets_all_its_gain():
+    speech, audiogram = at_level(speech_at(16000), 50), af.Audiogram.standard("S2")
+    usual, unexpanded = (settled_db(af.HearingAid(16000, audiogram, expansion_db=each), speech) for each in (35, None))
+    assert usual == pytest.approx(unexpanded, abs=1)
+
+
+def overshoot_db(aid, frequency, background, after_seconds=0):
+    """Of a 70 dB SPL tone that rises over 2 ms, 0.2 s into `background`, from this long after it starts."""
+    rate = round(aid.sample_rate)
+    start = rate // 5 + frequency % 17  # at many places within a step
+    sound = tone(frequency, rate, (len(background) - start) / rate, 70)
+    sound *= np.minimum(np.arange(len(sound)) / (0.002 * rate), 1)
+    aid.reset()
+    out = np.abs(aid.process(background + np.pad(sound, (start, 0))))
+    return 20 * np.log10(out[start + round(after_seconds * rate) :].max() / out[-rate // 20 :].max())
+
+
+@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize("prescription", ["balanced", "camfit"])
+def test_an_onset_overshoots_by_at_most_10_db(prescription, rate):
+    room = white_noise(rate, 0.6, 30)
+    for audiogram in audiograms(rate + 1):
+        aid = af.HearingAid(rate, audiogram, prescription)
+        for background in room, np.zeros_like(room):
+            assert max(overshoot_db(aid, frequency, background) for frequency in ONSET_HZ) <= 10, audiogram
+
+
+@pytest.mark.parametrize("name", STANDARD)
+def test_the_fast_stage_catches_an_onset_that_finds_the_gain_at_its_highest(name):
+    aid = af.HearingAid(48000, af.Audiogram.standard(name), expansion_db=None)
+    # The tone comes out 4 ms late, and its level is known 3 ms after that. The slow stage alone would need 50.
+    assert max(overshoot_db(aid, frequency, np.zeros(28800), 0.008) for frequency in ONSET_HZ) <= 5
+
+
+@pytest.mark.parametrize("prescription", ["balanced", "camfit", af.GainTable([65], [1000], [[50]])])
+def test_max_gain_db_is_the_most_that_any_tone_gets(prescription):
+    aid = af.HearingAid(16000, af.Audiogram.standard("N5"), prescription, max_gain_db=25)
+    gains_db = [settled_db(aid, tone(frequency, 16000, 0.7, 45)) - 45 for frequency in ONSET_HZ]
+    assert max(gains_db) == pytest.approx(25, abs=1)
