@@ -44,11 +44,12 @@ class OutputFolder:
         self._adopt_release_entries()
         self._forget_changed_outputs()
         self._refuse_users_files(chain(self._summaries, chain.from_iterable(map(self._job.outputs, items))))
-        for output in self._outdated(items):
-            self._set_aside(output)
-        untrue = [source for source, record in self._journal.records() if not self._holds(source, record)]
-        self._journal.forget_records(untrue)
+        outdated, had_settings = self._outdated(items), self._journal.output(SETTINGS_NAME)
         self._remove_summaries()
+        for output in outdated:
+            self._set_aside(output)
+        if had_settings and any(output.name.endswith(".npy") for output in self._journal.outputs()):
+            self._summaries = [MANIFEST_NAME, SETTINGS_NAME]  # an earlier run's arrays still need it
         self._journal.commit()
 
     def skipped(self, item: Item) -> Record | None:
@@ -170,9 +171,6 @@ class OutputFolder:
 
     def _remove_summaries(self) -> None:
         """They describe the folder as it was. `close` writes them again."""
-        has_arrays = any(output.name.endswith(".npy") for output in self._journal.outputs())
-        if has_arrays and self._journal.output(SETTINGS_NAME):  # from an earlier run in that format
-            self._summaries = [MANIFEST_NAME, SETTINGS_NAME]
         for name in MANIFEST_NAME, SETTINGS_NAME:
             if self._journal.output(name):
                 (self._job.out / name).unlink()

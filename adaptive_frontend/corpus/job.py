@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..analysis.loading import FORMAT_VERSION
-from ..analysis.notices import notices
 from ..errors import collected_warnings, explain
 from ..io.atomic import Draft, held_back, make_folder
 from ..io.audio import AudioFile
@@ -93,7 +92,7 @@ def _run_file(job: Job, item: Item) -> Outcome:
             record = _read_through(audio, record) if job.dry_run else _analyse(audio, record, job, item)
     except Exception as error:  # whatever one file does, the rest go on
         return Outcome(item, record._replace(error=explain(error).replace(root_prefix, "")))
-    own = [text for text in warnings if text not in notices(job.settings, audio.sample_rate)]  # the run tells those
+    own = [text for text in warnings if audio.name in text]  # the rest are about the bank, and the run tells those
     return Outcome(item, record._replace(warning=" ".join(own).replace(root_prefix, "")), source_state, drafts)
 
 

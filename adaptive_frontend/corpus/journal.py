@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -58,9 +58,6 @@ class Journal:
 
     def put_record(self, source: str, record: Record) -> None:
         self._database.execute("REPLACE INTO records VALUES (?, ?, ?)", [*_split(source), json.dumps(record)])
-
-    def forget_records(self, sources: Iterable[str]) -> None:
-        self._database.executemany("DELETE FROM records WHERE folder = ? AND name = ?", map(_split, sources))
 
     def output(self, name: str) -> Output | None:
         row = self._database.execute("SELECT output FROM outputs WHERE name = ?", [os.fsencode(name)]).fetchone()

@@ -39,7 +39,7 @@ def with_common_bands(settings: Settings, root: Path, sources: Sequence[str]) ->
     two_ears = np.zeros((16, 2))  # an audiogram may differ between them
     analyze(two_ears, rate, **replace(settings, high=high, reference_db=None).keywords())
     if rates:
-        tell(top_notice(settings, rate))
+        tell(top_notice(settings, max(rates)))
     return replace(settings, high=high)
 
 

@@ -5,6 +5,7 @@ from .corpus import Corpus
 from .dictionaries import Dictionaries, Estimate
 from .fit import fit_curve
 from .information import bottleneck, capacity, information_rate
+from .masking import study_masking
 from .phones import study_phones
 from .simulations import modulated_noise, radiating_tube, simulate
 from .structure import structure_distance, structure_of, study_structure
@@ -23,6 +24,7 @@ __all__ = [
     "simulate",
     "structure_distance",
     "structure_of",
+    "study_masking",
     "study_phones",
     "study_structure",
 ]

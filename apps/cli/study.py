@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from .analyze import settings_files
-from .options import Channel, Mix, with_settings
+from .options import Channel, Mix, read_audiogram, with_settings
 from .study_report import reading, reporting
 from .terminal import progress
 
@@ -26,6 +26,34 @@ Strategy = Annotated[str, typer.Option(help="Weights by frequency: A flat, B +5 
 Seed = Annotated[int, typer.Option(min=0, help="For the dictionaries and all sampling.")]
 _ESTIMATE_COLUMNS = "beta", "low", "high", "h", "contrast", "slices", "at_edge"
 _WIDE_RANGE = 0.3, 1.6  # the paper stops at 1.2, where β* of much recorded speech would be cut off
+
+
+@app.command()
+def masking(
+    context: typer.Context,
+    out: Out = None,
+    audiogram: Annotated[
+        str | None, typer.Option(help="Measure this impaired ear too: N1 to N7, S1 to S3, or a file.")
+    ] = None,
+    listener: Annotated[str | None, typer.Option(help="Whose audiogram in listeners.json.")] = None,
+    ear: Annotated[str | None, typer.Option(help="left or right, if the audiogram's ears differ.")] = None,
+) -> None:
+    """Each tuning's width, growth, spread and suppression against level, beside a model fitted to listeners."""
+    from adaptive_frontend.study.masking import MEASURES, study_masking
+    from adaptive_frontend.study.masking_plot import plot_masking
+
+    if not audiogram and (listener or ear):
+        raise ValueError("--listener and --ear go with --audiogram")
+    with reporting(out, "masking.png", settings_files(context)) as report:
+        results = study_masking(read_audiogram(audiogram, listener) if audiogram else None, ear and ear.lower())
+        rows = []
+        for measure in MEASURES:
+            for i, condition in enumerate(measure.conditions):
+                values = [measure.reference[i], *(result.values[measure][i] for result in results.values())]
+                # Adding zero turns a rounded −0.0 into 0.0.
+                rows.append((measure.name, condition, measure.unit, *(round(float(x), 1) + 0 for x in values)))
+        typer.echo("The reference is the compressive gammachirp, a model fitted to listeners. It is no listening test.")
+        report.give(("measure", "condition", "unit", "reference", *results), rows, plot_masking(results))
 
 
 @app.command()

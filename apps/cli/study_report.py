@@ -14,22 +14,27 @@ from .terminal import print_table, progress
 SKIPPED_SHOWN = 5
 
 
-@dataclass(frozen=True)
+@dataclass
 class Report:
     out: Path
     figure_path: Path
     table_path: Path
+    header: Sequence[str] = ()
+    shown_rows: Sequence[Any] = ()
 
     def give(self, header: Sequence[str], rows: list[Any], figure: Any, shown: int | None = None) -> None:
-        """Print the first `shown` rows, and save all of them and the figure."""
+        """Save the rows and the figure. The first `shown` rows are printed once the files are safe."""
         from adaptive_frontend.io.figures import save_figure
         from adaptive_frontend.io.tables import write_table
 
-        print_table(header, rows[:shown])
-        if "at_edge" in header and (edges := sum(row[-1] is True for row in rows[:shown])):
-            typer.echo(f"β* lies at the edge of the range in {edges} row(s), so it may lie beyond; see --beta-range.")
+        self.header, self.shown_rows = header, rows[:shown]
         write_table(self.table_path, header, rows)
         save_figure(figure, self.figure_path)
+
+    def print(self) -> None:
+        print_table(self.header, self.shown_rows)
+        if "at_edge" in self.header and (edges := sum(row[-1] is True for row in self.shown_rows)):
+            typer.echo(f"β* lies at the edge of the range in {edges} row(s), so it may lie beyond; see --beta-range.")
 
 
 @contextmanager
@@ -48,6 +53,7 @@ def reporting(out: Path | None, default: str, inputs: Sequence[Path] = ()) -> It
     paths = list(dict.fromkeys([main, figure, report.table_path]))
     with command_outputs(inputs=inputs, named=[out] if out else [], unnamed=[path for path in paths if path != out]):
         yield report
+    report.print()
     typer.echo(f"Wrote {', '.join(map(str, paths[:-1]))} and {paths[-1]}")
 
 

@@ -39,10 +39,16 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
     table = Table(*(Column(Text(name)) for name in header), box=box.SIMPLE_HEAD)
     for row in rows:
-        table.add_row(*(Text(f"{cell:.3g}" if isinstance(cell, float) else str(cell)) for cell in row))
+        table.add_row(*(Text(_cell_text(cell)) for cell in row))
     console = Console()
     console.width = console.width if console.is_terminal else 200
     console.print(table)
+
+
+def _cell_text(cell: object) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    return f"{cell:.3g}" if abs(cell) < 100 else f"{cell:.0f}"
 
 
 def duration_text(seconds: float) -> str:

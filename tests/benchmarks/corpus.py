@@ -35,8 +35,8 @@ def timed(folder, *arguments, repeats=3):
     return min(runs)
 
 
-def ours(folder, source, workers):
-    return timed(folder, *COMMAND, "analyze", folder / source, "-j", workers, "-o")
+def ours(folder, source, workers, *options):
+    return timed(folder, *COMMAND, "analyze", folder / source, "-j", workers, *options, "-o")
 
 
 def two_hours(folder):
@@ -50,6 +50,9 @@ def two_hours(folder):
     )
     report("The same: time against a librosa mel script", one / mel, at_most=2)
     report("The same: two cores against one", one / two, at_least=1.6)
+    human = "--tuning", "human", "--input-level-db", 65
+    one, two = ours(folder, "speech/0", 1, *human)[0], ours(folder, "speech/0", 2, *human)[0]
+    report("33 min with the human ear: two cores against one", one / two, note=f"{one:.1f} s on one")
 
 
 def small_files(folder):

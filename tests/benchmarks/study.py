@@ -24,3 +24,5 @@ def main():
             target = 100 if name == "fit-curve" else None
             note = f"{seconds:.1f} s, {memory:.0f} MB"
             report(f"`study {name}` on {corpus}", SECONDS[corpus] / seconds, "× real time", at_least=target, note=note)
+        seconds, _ = command(*COMMAND, "study", "masking", "-o", f"{folder}/masking.png", repeats=2)
+        report("`study masking`", seconds, " s")

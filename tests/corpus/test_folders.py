@@ -193,10 +193,23 @@ def test_a_disk_that_refuses_more_leaves_no_half_result(corpus, tmp_path):
 def test_a_real_dask_cluster_gives_the_same_results(corpus, tmp_path):
     from distributed import LocalCluster
 
+    options = "--tuning", "human", "--audiogram", "N3", "--input-level-db", 70
+    run("analyze", "in", "-o", "local", "-j", 2, *options, cwd=tmp_path)
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
-        assert "5 done" in run("analyze", "in", "-o", "out", "--scheduler", cluster.scheduler_address, cwd=tmp_path)
+        told = run("analyze", "in", "-o", "out", "--scheduler", cluster.scheduler_address, *options, cwd=tmp_path)
         assert cluster.scheduler.n_tasks > 0
-    assert_mirrored(corpus, tmp_path / "out")
+    assert "5 done" in told
+    assert manifest(tmp_path / "out") == manifest(tmp_path / "local")
+    for row in manifest_rows(tmp_path / "out"):
+        samples, rate = af.read_audio(corpus / row["file"].lstrip("'"))
+        scale_db = 70 - 10 * np.log10(np.mean(samples.astype(float) ** 2))
+        expected = af.analyze(
+            samples, rate, tuning="human", audiogram=af.Audiogram.standard("N3"), full_scale_db=scale_db
+        )
+        for folder in "local", "out":
+            np.testing.assert_allclose(
+                af.load(tmp_path / folder / row["output"].lstrip("'")).spl_db, expected.spl_db, atol=0.01
+            )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs forked workers")

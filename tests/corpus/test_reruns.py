@@ -158,6 +158,20 @@ def test_new_settings_leave_nothing_old_to_load(analyze):
     assert_current("f", bands=8)
 
 
+def test_every_setting_of_the_ear_counts_as_a_change(analyze):
+    record("c/a.wav")
+    for threshold, options, status in (
+        (40, "", "done"),
+        (40, "", "skipped"),
+        (60, "", "done"),  # the same command, after the audiogram's file was edited
+        (60, "--input-level-db 65", "done"),
+        (60, "--input-level-db 80", "done"),
+        (60, "--input-level-db 80 --outer-ear", "done"),
+    ):
+        Path("ear.csv").write_text(f"Hz,left,right\n250,20,10\n4000,{threshold},10\n")
+        assert f"1 {status}" in analyze(f"c -o f --tuning human --audiogram ear.csv --ear left {options}")
+
+
 def test_another_commands_temporary_file_is_left_alone(analyze):
     record("c/a.wav")
     Path("f/x").mkdir(parents=True)
@@ -178,6 +192,8 @@ def test_plain_arrays_come_with_what_is_needed_to_read_them(analyze):
         assert 20 * np.log10(samples.std()) + float(row["full_scale_db"]) == pytest.approx(65, abs=0.02)
         expected = af.analyze(samples, rate, frequencies=[500, 1000, 3000]).power
         np.testing.assert_allclose(np.load(Path("f", row["output"]), mmap_mode="r"), expected, rtol=1e-3, strict=True)
+    analyze("c -o f --frequencies 500,1000,3000 --input-level-db 65")
+    assert json.loads(Path("f/npy-settings.json").read_text()) == described
     analyze("c -o f")
     assert {name for name in names("f") if not name.endswith(".stale")} == {"a.npz", "b.npz"}
 
