@@ -46,6 +46,7 @@ class Stream:
         self._declared_channels = None if channels is None else whole_number("channels", channels, 1, MAX_CHANNELS)
         self._law = tuning_law(self._settings, self._sample_rate)
         self._bank: Bank = design_bank(self._law, full_rate)
+        self._full_rate = full_rate
         self._exclusive = OneAtATime()
         self._start()
         self.reference_db = self._settings.reference_db
@@ -129,7 +130,7 @@ class Stream:
         if not self._states and len(block):
             channels = block.shape[1]
             references = _per_channel(self.reference_db, channels)
-            self._states = [new_channel(self._bank, ear) for ear in self._law.ears_of(channels)]
+            self._states = [new_channel(self._bank, ear, self._full_rate) for ear in self._law.ears_of(channels)]
             self._references, self._channels = references, channels
         self._sample_count += len(block)
 

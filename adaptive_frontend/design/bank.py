@@ -7,22 +7,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..kernels.filterbank import KEPT_BETAS, Channel, Timing
-from ..kernels.gabor import POINTS, GaborTables
+from ..kernels.gabor_bank import GaborBank
 from ..kernels.gammachirp import GammachirpTables
 from ..kernels.gammatone import GammatoneState, GammatoneTables
 from ..kernels.level import LevelRule
 from ..kernels.octaves import SLACK, Octaves
 from ..kernels.pooling import OPEN_ROWS, Pool
 from ..kernels.sparsest import Dictionary
-from ..kernels.vectors import LANES, aligned_zeros, whole_vectors
+from ..kernels.vectors import LANES, aligned_zeros
 from ..model.frame_laws import FrameLaw, constant_rule
 from ..model.human_law import HumanLaw
 from ..model.law import TuningLaw
 from ..model.settings import FRAME_SECONDS
 from ..model.shapes import Gabor
-from .gabor import gabor_tables, plan_groups, reach_samples
+from . import gabor_bank
+from .gabor_plan import frame_samples
 from .gammachirp import gammachirp_tables, new_gammachirp
 from .gammatone import gammatone_tables
+from .octaves import new_octaves
 from .sparsest import design_dictionary, new_search
 
 
@@ -32,7 +34,7 @@ class Bank(NamedTuple):
     timing: Timing
     rule: LevelRule
     first_band: np.ndarray  # of each group, and then the number of bands
-    atoms: GaborTables | None = None
+    atoms: GaborBank | None = None
     poles: GammatoneTables | None = None
     chirps: GammachirpTables | None = None
     dictionary: Dictionary | None = None
@@ -53,19 +55,14 @@ def design_bank(law: TuningLaw, full_rate: bool) -> Bank:
 
 
 def _gabor_bank(law: FrameLaw, full_rate: bool) -> Bank:
-    centres, bandwidths, sample_rate = law.centres, law.table_bandwidths, law.sample_rate
-    groups = plan_groups(centres, bandwidths, sample_rate, None if full_rate else law.settings.hop)
-    # A complex band passes half a sine's amplitude A: these gains make its magnitude A, or its power A²/2.
-    atoms = gabor_tables(centres, bandwidths, sample_rate, groups, gain=2 if full_rate else math.sqrt(2))
-    wait_for_beta = math.ceil(FRAME_SECONDS * sample_rate) if full_rate else 0
-    timing = _timing(
-        law,
-        lookahead=reach_samples(atoms) + wait_for_beta,
-        settling=float((atoms.step << atoms.octave).max() / 2 + 0.5),
-        depth=int(atoms.octave.max()),
-    )
-    first_band = np.array([*(group.first for group in groups), len(centres)])
-    return Bank(timing=timing, rule=law.rule, first_band=first_band, atoms=atoms)
+    if full_rate:
+        design = gabor_bank.for_signals(law.centres, law.table_bandwidths, law.sample_rate)
+        lookahead = design.lookahead + frame_samples(law.sample_rate)  # a frame's β is known at its end
+    else:
+        design = gabor_bank.for_rows(law.centres, law.table_bandwidths, law.sample_rate, law.settings.hop)
+        lookahead = design.lookahead
+    timing = _timing(law, lookahead, design.history, design.settling, depth=len(design.bank.halvers.pairs))
+    return Bank(timing=timing, rule=law.rule, first_band=design.bank.first_band, atoms=design.bank)
 
 
 def _in_vectors(law: TuningLaw) -> np.ndarray:
@@ -73,22 +70,23 @@ def _in_vectors(law: TuningLaw) -> np.ndarray:
     return np.append(np.arange(0, len(law.centres), LANES), len(law.centres))
 
 
-def _timing(law: TuningLaw, lookahead: int = 0, settling: float = 0.0, depth: int = 0) -> Timing:
+def _timing(law: TuningLaw, lookahead: int = 0, look_back: int = 0, settling: float = 0.0, depth: int = 0) -> Timing:
     """The defaults are those of causal filters, which halve the sample rate no times."""
     frame, hop = FRAME_SECONDS * law.sample_rate, law.settings.hop * law.sample_rate
     lead_in = math.ceil(hop) + 1
     padding = (2 * LANES + SLACK) << depth  # vector loads start before their data
-    history = 2 * lookahead + math.ceil(frame) + lead_in + padding
+    history = 2 * lookahead + look_back + math.ceil(frame) + lead_in + padding
     return Timing(frame=frame, hop=hop, lookahead=lookahead, history=history, lead_in=lead_in, settling=settling)
 
 
-def new_channel(bank: Bank, ear: int = 0) -> Channel:
+def new_channel(bank: Bank, ear: int = 0, full_rate: bool = False) -> Channel:
     """The state of one channel that has heard nothing but silence."""
     timing, groups, depth = bank.timing, len(bank.first_band) - 1, 0
     longest_span = math.ceil(timing.frame) + timing.lead_in
     filters: Any
     if bank.atoms:
-        filters, depth = aligned_zeros(2 * POINTS, whole_vectors(bank.atoms.lags.max())), bank.atoms.octave.max()
+        filters = gabor_bank.new_gabor_state(bank.atoms, math.ceil(timing.frame) if full_rate else 0)
+        depth = len(bank.atoms.halvers.pairs)
     elif bank.chirps:
         filters = new_gammachirp(bank.chirps, ear)
     else:
@@ -99,14 +97,10 @@ def new_channel(bank: Bank, ear: int = 0) -> Channel:
         betas=np.full(KEPT_BETAS, bank.rule.first, np.int64),
         pool=Pool(aligned_zeros(OPEN_ROWS, groups, LANES), aligned_zeros(OPEN_ROWS, groups, LANES)),
         filters=filters,
-        search=bank.dictionary and new_search(bank.dictionary, timing.frame / FRAME_SECONDS),
+        search=bank.dictionary and new_search(bank.dictionary),
     )
 
 
 def _new_octaves(timing: Timing, depth: int) -> Octaves:
-    octave = np.arange(depth + 1, dtype=np.int64)
-    capacity = whole_vectors(2 * timing.history + timing.lookahead + 4 * timing.frame)  # history moves rarely
-    end = -(timing.lead_in + timing.lookahead) >> octave
-    end[0] = 0
-    samples = aligned_zeros(len(octave) + 1, capacity + SLACK)  # a frame's last points may read into the next row
-    return Octaves(samples, origin=-timing.history >> octave, end=end, odd=aligned_zeros(capacity))
+    capacity = 2 * timing.history + timing.lookahead + 4 * timing.frame  # history moves rarely
+    return new_octaves(depth, timing.history, capacity, first_needed=-(timing.lead_in + timing.lookahead))

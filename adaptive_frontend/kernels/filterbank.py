@@ -4,18 +4,19 @@ Of `atoms`, `poles` and `chirps`, all but one are None, and so is `dictionary` u
 compiles only the branches that are in use.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..checks import FLOOR_POWER
-from . import gabor, gammachirp, gammatone
-from .gabor import GaborTables
+from . import gabor_bank, gammachirp, gammatone
+from .gabor_bank import GaborBank
 from .gammachirp import GammachirpTables
 from .gammatone import GammatoneTables
 from .jit import helper, kernel, view
 from .level import LevelRule, beta_index, frame_level_db, frame_start
-from .octaves import Octaves, append, halve, make_room, position
+from .octaves import Octaves, append, make_room, position
 from .pooling import Pool, close_row
 from .sparsest import Dictionary, forget, sparsest_share
 
@@ -43,7 +44,7 @@ class Channel(NamedTuple):
     cursor: np.ndarray  # the next frame to measure; the next row, or the frame that band signals have reached
     betas: np.ndarray  # the table that each recent frame chose, in a ring that starts full of the initial one
     pool: Pool
-    filters: Any  # scratch for folding, a GammatoneState or a GammachirpState
+    filters: Any  # a GaborState, a GammatoneState or a GammachirpState
     search: Any  # a SearchState, or None
 
 
@@ -83,7 +84,7 @@ def advance_rows(
     timing: Timing,
     rule: LevelRule,
     first_band: np.ndarray,
-    atoms: GaborTables | None,
+    atoms: GaborBank | None,
     poles: GammatoneTables | None,
     chirps: GammachirpTables | None,
     dictionary: Dictionary | None,
@@ -117,8 +118,8 @@ def advance_rows(
         level_db = _measure(rule, dictionary, state, start, min(end, length), reference_db - full_scale_db)
         since, beta = start if frame else -timing.lead_in, _beta_of(state, frame)
         if atoms is not None:
-            halve(octaves)
-            gabor.pool_span(atoms, beta, first_band, octaves, state.filters, state.pool, since, end, timing.hop)
+            longest = math.ceil(timing.frame)
+            gabor_bank.pool_span(atoms, beta, octaves, state.filters, state.pool, since, end, longest, timing.hop)
         if poles is not None:
             beta = _beta_of(state, frame - 1)  # so that nothing looks ahead
             samples = _samples(octaves, since, end)
@@ -146,7 +147,7 @@ def advance_signals(
     timing: Timing,
     rule: LevelRule,
     first_band: np.ndarray,
-    atoms: GaborTables | None,
+    atoms: GaborBank | None,
     poles: GammatoneTables | None,
     chirps: GammachirpTables | None,
     dictionary: Dictionary | None,
@@ -178,8 +179,9 @@ def advance_signals(
 
         if atoms is not None:
             time, beta = now - timing.lookahead, _beta_of(state, cursor[OUTPUT])
-            gabor.write_span(atoms, beta, first_band, octaves, state.filters, time, count, out, at)
-            if time + count == frame_start(cursor[OUTPUT] + 1, timing.frame):
+            frame_end = frame_start(cursor[OUTPUT] + 1, timing.frame)
+            gabor_bank.write_span(atoms, beta, octaves, state.filters, time, count, frame_end, out, at)
+            if time + count == frame_end:
                 cursor[OUTPUT] += 1
         if poles is not None:
             samples = _samples(octaves, now, now + count)

@@ -5,30 +5,27 @@ from typing import NamedTuple
 import numpy as np
 
 from .jit import helper
+from .packing import Float32x1, Float32x2, Int64x1
 from .vectors import LANES, WIDTH, even_lanes, fma, load, odd_lanes, splat, splat_at, store
 
-PASSBAND = 0.38  # of the halved rate; aliases into it are 85 dB down
-_PAIRS = 12
-HALFBAND_REACH = 2 * _PAIRS - 1  # input samples to each side
+MOST_PAIRS = 12
 SLACK = 4 * LANES  # vector loops run past the end of their data, into samples that nothing reads yet
 
 
-def _halfband() -> np.ndarray:
-    """The taps at lags 1, 3, 5…; those at other even lags are zero, and that at lag 0 is 1/2."""
-    taps = np.sinc(np.arange(1, HALFBAND_REACH + 1, 2) / 2) * np.kaiser(4 * _PAIRS + 1, 8.9)[2 * _PAIRS + 1 :: 2]
-    return (taps / (4 * taps.sum())).astype(np.float32)
+class Halvers(NamedTuple):
+    """The symmetric filter that makes each lower octave. Its tap at lag 0 is 1/2, and at other even lags zero."""
 
-
-_HALFBAND = _halfband()
+    taps: Float32x2  # (octaves, MOST_PAIRS): at lags 1, 3, 5…
+    pairs: Int64x1  # (octaves,): how many of them are in use
 
 
 class Octaves(NamedTuple):
     """Sample n of octave k lies at input time n·2^k, and is kept at `samples[k, n − origin[k]]`."""
 
-    samples: np.ndarray  # (octaves + 1, capacity + SLACK)
-    origin: np.ndarray
-    end: np.ndarray  # the first sample that each octave does not hold yet
-    odd: np.ndarray  # scratch
+    samples: Float32x2  # (octaves, capacity + SLACK)
+    origin: Int64x1
+    end: Int64x1  # the first sample that each octave does not hold yet
+    odd: Float32x1  # scratch
 
 
 @helper
@@ -51,22 +48,22 @@ def append(octaves: Octaves, block: np.ndarray, channel: int, start: int, count:
 
 
 @helper
-def halve(octaves: Octaves) -> None:
+def halve(octaves: Octaves, filters: Halvers) -> None:
     """Bring every lower octave up to date."""
     samples, odd = octaves.samples, octaves.odd
     for octave in range(1, len(octaves.end)):
-        first = octaves.end[octave]
-        count = ((octaves.end[octave - 1] - 1 - HALFBAND_REACH) >> 1) + 1 - first
+        first, pairs = octaves.end[octave], filters.pairs[octave - 1]
+        count = ((octaves.end[octave - 1] - 2 * pairs) >> 1) + 1 - first
         source, target = position(octaves, octave - 1, 2 * first), position(octaves, octave, first)
-        for i in range(0, count + 2 * _PAIRS, WIDTH):
-            at = source + 2 * (i - _PAIRS)
+        for i in range(0, count + 2 * pairs, WIDTH):
+            at = source + 2 * (i - pairs)
             store(odd, i, odd_lanes(load(samples, at), load(samples, at + WIDTH)))
         for i in range(0, count, WIDTH):
             at = source + 2 * i
             out = even_lanes(load(samples, at), load(samples, at + WIDTH)) * splat(0.5)
-            for k in range(_PAIRS):
-                pair = load(odd, i + _PAIRS + k) + load(odd, i + _PAIRS - 1 - k)
-                out = fma(splat_at(_HALFBAND, k), pair, out)
+            for k in range(pairs):
+                pair = load(odd, i + pairs + k) + load(odd, i + pairs - 1 - k)
+                out = fma(splat_at(filters.taps, (octave - 1) * MOST_PAIRS + k), pair, out)
             store(samples, target + i, out)
         octaves.end[octave] += count
 

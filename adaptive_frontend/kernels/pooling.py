@@ -28,21 +28,12 @@ def rising_half(x: float) -> float:
 
 
 @helper
-def add_weighted(pool: Pool, row: int, lane: int, weight: float, weighted_power: Vector) -> None:
+def add_weighted(pool: Pool, row: int, lane: int, weight: float | np.float32, weighted_power: Vector) -> None:
     """Add a vector of band powers, already multiplied by `weight`, to a row."""
     if row >= 0:
         at = (row & (OPEN_ROWS - 1)) * pool.sums.shape[1] * LANES + lane
         store(pool.sums, at, weighted_power + load(pool.sums, at))
         store(pool.weights, at, splat(weight) + load(pool.weights, at))
-
-
-@helper
-def add_power(pool: Pool, lane: int, time_hops: float, weight: float, power: Vector) -> None:
-    """Share a vector of band powers between the two rows whose windows cover its time."""
-    row = int(np.floor(time_hops))
-    later = weight * rising_half(time_hops - row)
-    add_weighted(pool, row, lane, weight - later, splat(weight - later) * power)
-    add_weighted(pool, row + 1, lane, later, splat(later) * power)
 
 
 @helper

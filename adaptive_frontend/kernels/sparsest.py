@@ -4,25 +4,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .gabor import POINTS, GaborTables, fold, powers
+from .complex_vectors import load_parts, squared_magnitude
+from .fourier import POINT, real_spectrum
+from .gabor_bank import SIZE, GaborBank, GaborState, evaluate
 from .jit import helper
+from .packing import Float32x2, Float32x3, Float64x1, Float64x2
 from .vectors import LANES, WIDTH, fma, load, splat, sqrt, total
 
 
 class Dictionary(NamedTuple):
     """Complex atoms on a regular grid of frequency and time, for evenly spaced candidates of β."""
 
-    atoms: GaborTables
-    weights: np.ndarray  # (candidates, times, frequencies): strategy C's γ over each atom's norm within the frame
-    first_time: int  # in samples from the frame's start
-    high_pass: np.ndarray  # second-order sections
+    atoms: GaborBank
+    weights: Float32x3  # (candidates, times, frequencies): strategy C's γ over each atom's norm within the frame
+    offset: int  # where the frame starts in the segment
+    first_point: int  # which point of the segment's grid is the first of those times
+    high_pass: Float64x2  # second-order sections
 
 
 class SearchState(NamedTuple):
-    sections: np.ndarray  # (sections, 2)
-    frame: np.ndarray  # the filtered frame in the middle, with zeros to each side
-    folded: np.ndarray
-    costs: np.ndarray  # (candidates,)
+    sections: Float64x2  # (sections, 2)
+    segment: Float32x2  # (1, size): the filtered frame among zeros
+    scratch: GaborState
+    costs: Float64x1  # (candidates,)
 
 
 @helper
@@ -31,7 +35,7 @@ def _high_pass(sos: np.ndarray, memory: np.ndarray, samples: np.ndarray, out: np
         value = np.float64(samples[i])
         for k in range(len(sos)):
             filtered = sos[k, 0] * value + memory[k, 0]
-            memory[k, 0] = sos[k, 1] * value - sos[k, 4] * filtered + memory[k, 1]
+            memory[k, 0] = sos[k, 1] * value + memory[k, 1] - sos[k, 4] * filtered
             memory[k, 1] = sos[k, 2] * value - sos[k, 5] * filtered
             value = filtered
         out[i] = value
@@ -40,28 +44,22 @@ def _high_pass(sos: np.ndarray, memory: np.ndarray, samples: np.ndarray, out: np
 @helper
 def sparsest_share(dictionary: Dictionary, state: SearchState, samples: np.ndarray) -> float:
     """Where the frame's cost is least: 0 at the first candidate and 1 at the last."""
-    atoms, weights, costs = dictionary.atoms, dictionary.weights, state.costs
-    margin = len(state.frame) // 3
-    middle = state.frame[margin : 2 * margin]
-    for i in range(len(samples), len(middle)):
-        middle[i] = 0
-    _high_pass(dictionary.high_pass, state.sections, samples, middle)
+    atoms, weights, costs, scratch = dictionary.atoms, dictionary.weights, state.costs, state.scratch
+    frame = state.segment[0][dictionary.offset :]
+    for i in range(len(samples), len(frame)):
+        frame[i] = 0
+    _high_pass(dictionary.high_pass, state.sections, samples, frame)
+    at = real_spectrum(state.segment, 0, atoms.plan[0, SIZE] // 2, atoms.twiddles, scratch.spectrum)
 
+    times, frequencies = weights.shape[1], weights.shape[2]
     for candidate in range(len(costs)):
-        costs[candidate] = 0
-    step, times, frequencies = atoms.step[0], weights.shape[1], weights.shape[2]
-    for first in range(0, times, POINTS):
-        fold(state.frame, margin + dictionary.first_time + first * step, step, state.folded.shape[1], state.folded)
-        for candidate in range(len(costs)):
-            cost = splat(0)
-            for lane in range(0, frequencies, WIDTH):
-                group = lane // LANES
-                offset, lags = atoms.offset[candidate, group] + lane % LANES, atoms.lags[candidate, group]
-                power = powers(atoms.taps, offset, lags, state.folded)
-                for i in range(POINTS):
-                    weight = load(weights, (candidate * times + first + i) * frequencies + lane)
-                    cost = fma(weight, sqrt(power[i]), cost)
-            costs[candidate] += total(cost)
+        cost = splat(0)
+        for lane in range(0, frequencies, WIDTH):
+            evaluate(atoms, candidate, lane // LANES, lane % LANES, scratch, at)
+            for time in range(times):
+                power = squared_magnitude(load_parts(scratch.points, (dictionary.first_point + time) * POINT, WIDTH))
+                cost = fma(load(weights, (candidate * times + time) * frequencies + lane), sqrt(power), cost)
+        costs[candidate] = total(cost)
 
     best = 0
     for candidate in range(len(costs)):

@@ -12,7 +12,7 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from .jit import helper
 
@@ -52,11 +52,10 @@ def whole_vectors(count: float) -> int:
     return math.ceil(count / LANES) * LANES
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """Of the vector in the array `args[0]` at the index `args[1]`."""
-    assert signature.args[0].dtype == types.float32 and signature.args[0].layout == "C"
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, element: Any = _VECTOR) -> Any:
+    assert array_type.dtype == types.float32 and array_type.layout == "C"
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [index]), element.as_pointer())
 
 
 def _call(builder: Any, name: str, result: Any, args: Any, **options: Any) -> Any:
@@ -64,25 +63,36 @@ def _call(builder: Any, name: str, result: Any, args: Any, **options: Any) -> An
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args, **options)
 
 
-def _broadcast(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(ir.VectorType(value.type, WIDTH)(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _INDICES(None))
+def _broadcast(builder: Any, value: Any, count: int = WIDTH) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, count)(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), count)(None))
+
+
+def emit_load(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    return builder.load(_address(context, builder, array_type, array, index), align=4)
+
+
+def emit_store(context: Any, builder: Any, array_type: Any, array: Any, index: Any, value: Any) -> None:
+    builder.store(value, _address(context, builder, array_type, array, index), align=4)
+
+
+def emit_splat_at(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    return _broadcast(builder, builder.load(_address(context, builder, array_type, array, index, ir.FloatType())))
+
+
+def emit_fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    return _call(builder, f"llvm.fmuladd.v{WIDTH}f32", _VECTOR, [a, b, c])
 
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=4)
-
-    return vector(array, types.intp), generate
+    return vector(array, types.intp), lambda context, builder, _, args: emit_load(context, builder, array, *args)
 
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=4)
-
-    return types.void(array, types.intp, vector), generate
+    signature = types.void(array, types.intp, vector)
+    return signature, lambda context, builder, _, args: emit_store(context, builder, array, *args)
 
 
 @intrinsic
@@ -90,7 +100,7 @@ def store_first(_: Any, array: Any, index: Any, value: Any, count: Any) -> Any:
     """Store only the first `count` lanes; `count` may lie outside 0 to WIDTH."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = _address(context, builder, signature, args)
+        address = _address(context, builder, array, args[0], args[1])
         with builder.if_else(builder.icmp_signed(">=", args[3], args[3].type(WIDTH))) as (whole, part):
             with whole:
                 builder.store(args[2], address, align=4)
@@ -111,10 +121,16 @@ def splat(_: Any, value: Any) -> Any:
 @intrinsic
 def splat_at(_: Any, array: Any, index: Any) -> Any:
     """`array.flat[index]` in every lane, without the test for a negative index."""
+    return vector(array, types.intp), lambda context, builder, _, args: emit_splat_at(context, builder, array, *args)
+
+
+@intrinsic
+def splat_pair_at(_: Any, array: Any, index: Any) -> Any:
+    """`array.flat[index]` in every even lane, and the value after it in every odd lane."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, signature, args), ir.FloatType().as_pointer())
-        return _broadcast(builder, builder.load(address))
+        address = _address(context, builder, array, args[0], args[1], ir.DoubleType())
+        return builder.bitcast(_broadcast(builder, builder.load(address, align=4), WIDTH // 2), _VECTOR)
 
     return vector(array, types.intp), generate
 
@@ -122,11 +138,7 @@ def splat_at(_: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a × b + c."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _call(builder, f"llvm.fmuladd.v{WIDTH}f32", _VECTOR, args)
-
-    return vector(vector, vector, vector), generate
+    return vector(vector, vector, vector), lambda context, builder, signature, args: emit_fma(builder, *args)
 
 
 @intrinsic
@@ -165,17 +177,15 @@ _PAIRS = np.arange(2 * WIDTH).reshape(2, WIDTH).T.ravel()
 first_reversed = _shuffle(range(WIDTH - 1, -1, -1))
 even_lanes = _shuffle(range(0, 2 * WIDTH, 2))
 odd_lanes = _shuffle(range(1, 2 * WIDTH, 2))
-_interleave_low = _shuffle(_PAIRS[:WIDTH])
-_interleave_high = _shuffle(_PAIRS[WIDTH:])
+interleave_low = _shuffle(_PAIRS[:WIDTH])  # a0 b0 a1 b1…
+interleave_high = _shuffle(_PAIRS[WIDTH:])
+firsts_of_pairs = _shuffle(_PAIRS.reshape(-1, 2)[0::2].ravel())  # a0 b0 a2 b2…
+seconds_of_pairs = _shuffle(_PAIRS.reshape(-1, 2)[1::2].ravel())  # a1 b1 a3 b3…
 
 
 def _define_operator(symbol: Any, instruction: str) -> None:
-    operation = _of_two(lambda builder, a, b: getattr(builder, instruction)(a, b))
-
-    def select(a, b):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202 (numba compares the signatures)
-        return (lambda a, b: operation(a, b)) if a == b == vector else None
-
-    overload(symbol, jit_options={"forceinline": True})(select)
+    type_callable(symbol)(lambda context: lambda a, b: vector if a == b == vector else None)
+    lower_builtin(symbol, vector, vector)(lambda context, builder, _, args: getattr(builder, instruction)(*args))
 
 
 _define_operator(operator.add, "fadd")
@@ -187,5 +197,5 @@ _define_operator(operator.truediv, "fdiv")
 @helper
 def store_complex(array: np.ndarray, index: int, real: Vector, imaginary: Vector, count: int) -> None:
     """Store the first `count` lanes as pairs of real and imaginary parts."""
-    store_first(array, index, _interleave_low(real, imaginary), 2 * count)
-    store_first(array, index + WIDTH, _interleave_high(real, imaginary), 2 * count - WIDTH)
+    store_first(array, index, interleave_low(real, imaginary), 2 * count)
+    store_first(array, index + WIDTH, interleave_high(real, imaginary), 2 * count - WIDTH)

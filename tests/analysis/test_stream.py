@@ -179,7 +179,8 @@ def test_limits_of_rate_and_table_memory():
         with pytest.raises(ValueError, match="sample_rate"):
             af.FrontEnd(sample_rate)
     with pytest.raises(ValueError, match="MB of filter tables"):
-        af.FrontEnd(192000, bands=2048, high=90000, q0=50, min_bandwidth=5, max_dip_db=None)
+        every_beta = af.LevelCurve([-30, 0], [1.6, 0.3])
+        af.FrontEnd(192000, bands=2048, high=90000, q0=50, min_bandwidth=5, max_dip_db=None, beta=every_beta)
 
 
 def test_a_refused_block_leaves_the_stream_as_it_was(speech):
