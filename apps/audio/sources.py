@@ -35,7 +35,7 @@ class Source:
 
     def __init__(self, name: str, sample_rate: int) -> None:
         self.name, self.sample_rate = name, sample_rate
-        self.ring: Any = new_ring(RING_SECONDS * sample_rate)
+        self.ring = new_ring(RING_SECONDS * sample_rate)
         self.lost_seconds = 0.0
         self._stream: Any = None
         self._read = self._zeros = 0

@@ -1,125 +1,204 @@
-"""The hearing-aid panel: the audiogram, the live band gains, and A/B."""
+"""The hearing-aid panel: the fitting, its sliders, the live band gains, and A/B."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QScrollArea, QVBoxLayout, QWidget
 
-from adaptive_frontend import Audiogram
+from adaptive_frontend import Audiogram, HearingAid
+from adaptive_frontend.errors import explain
 from adaptive_frontend.hearing.fitting import Fitting
+from adaptive_frontend.hearing.prescriptions import NAMES
+from adaptive_frontend.kernels.chain.panel import Control
 from adaptive_frontend.model.audiogram import EARS, STANDARD
 
 from ..audio.duplex import QUIETEST_DB, UNCALIBRATED_DB, AidSetup, Duplex
-from .theme import Theme, add_line, set_ticks, still_plot
-from .widgets import LabelledSlider
+from .plots import Panel, add_line, set_ticks
+from .theme import Theme
+from .widgets import LabelledSlider, Picker, button
 
-_EAR_ROLES = "level", "alarm"  # by convention, left is blue and right is red
+_EAR_ROLES = "quiet", "alarm"  # by convention, left is blue and right is red
+_BUILT_IN_SLIDERS = ("noise_reduction_db",)
+_LOAD = "Load an audiogram…"
+LEAST_SLIDER_STEPS, MOST_SLIDERS_IN_SIGHT = 100, 4
+
+
+def slider_for(control: Control) -> LabelledSlider:
+    step = 10 ** np.floor(np.log10((control.most - control.least) / LEAST_SLIDER_STEPS))
+    return LabelledSlider(control.label, control.least, control.most, control.unit, step=float(step))
+
+
+class EarPlot(Panel):
+    """Decibels against frequency, with a line for each ear."""
+
+    def __init__(self, title: str, range_db: tuple[int, int]) -> None:
+        super().__init__()
+        self.title.set(title)
+        self.note.hide()
+        self.lines = [add_line(self.plot) for _ in EARS]
+        self.plot.setRange(xRange=np.log2([100, 8000]), yRange=range_db)
+        set_ticks(self.plot.getAxis("bottom"), np.log2([250, 1000, 4000]), ["250", "1000", "4000 Hz"])
+        set_ticks(self.plot.getAxis("left"), range(0, range_db[1] + 1, 40))
+
+    def restyle(self, theme: Theme) -> None:
+        self.restyle_panel(theme)
+        theme.style_axis(self.plot.getAxis("left"), room=2.6)
+        theme.style_axis(self.plot.getAxis("bottom"), room=1.7)
+        for line, role, style in zip(self.lines, _EAR_ROLES, (Qt.PenStyle.SolidLine, Qt.PenStyle.DotLine), strict=True):
+            line.setPen(theme.pen(role, style=style))
 
 
 class AidPanel(QWidget):
     wants_file = Signal()
     wants_running = Signal(bool)
+    failed = Signal(str)
 
     def __init__(self, setup: AidSetup | None) -> None:
         super().__init__()
         self.setup = setup or AidSetup(Fitting(Audiogram.standard("N3")))
         self.duplex: Duplex | None = None
-        self.choice = QComboBox()
-        for name in STANDARD:
-            self.choice.addItem(f"Audiogram {name}", Audiogram.standard(name))
-        self.choice.addItem("Load an audiogram…")
-        self.run, self.bypass, self.mute = map(QPushButton, ("Listen", "Bypass", "Mute"))
-        self.volume = LabelledSlider("Volume", int(QUIETEST_DB), 0, "dB")
+        self.sliders: dict[str, LabelledSlider] = {}
+        self._moved: dict[str, float] = {}  # the sliders' values, for when the aid is started again
+        self.audiograms, self.prescriptions = Picker("Audiogram", 10), Picker("Prescription", 7)
+        self.audiograms.offer([*((f"Audiogram {name}", Audiogram.standard(name)) for name in STANDARD), (_LOAD, _LOAD)])
+        self.prescriptions.offer((name, name) for name in NAMES)
+        self.run, self.bypass, self.mute = map(button, ("Listen", "Bypass", "Mute"))
+        self.volume = LabelledSlider("Volume", QUIETEST_DB, 0, "dB")
         self.volume.set_quietly(0 if self.setup.output_full_scale_db else UNCALIBRATED_DB)
         self._note = QLabel("A research tool, not a medical device.", wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-        self._views = pg.GraphicsLayoutWidget(), pg.GraphicsLayoutWidget()
-        self._plots = self._audiogram, self._gains = [still_plot(view, 0) for view in self._views]
-        self._thresholds, self.gain_lines = ([add_line(plot) for _ in EARS] for plot in self._plots)
+        self._note.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._audiogram, self.gains = EarPlot("Hearing loss (dB HL)", (-10, 120)), EarPlot("Gains now (dB)", (-15, 80))
+        self._audiogram.plot.invertY()
+        self._lay_out()
 
-        layout = QGridLayout(self)
-        layout.addWidget(self.choice, 0, 0, 1, 3)
-        for column, button in enumerate([self.run, self.bypass, self.mute]):
-            button.setCheckable(True)
-            layout.addWidget(button, 1, column)
-        for row, widget in enumerate([self.volume, *self._views, self._note], 2):
-            layout.addWidget(widget, row, 0, 1, 3)
-        for control in self.choice, self.run, self.bypass, self.mute:
-            control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.choice.activated.connect(self._choose)
-        self.run.clicked.connect(self.wants_running)
-        self.bypass.toggled.connect(lambda on: self.duplex and setattr(self.duplex.processor, "bypass", on))
+        self.audiograms.picked.connect(self._pick_audiogram)
+        self.prescriptions.picked.connect(lambda prescription: self._refit(prescription=prescription))
+        self.run.clicked.connect(self._run_clicked)
+        self.bypass.toggled.connect(partial(self._set, "bypass"))
         self.mute.clicked.connect(lambda on: self.duplex and setattr(self.duplex, "muted", on))
         self.volume.changed.connect(lambda volume_db: self.duplex and setattr(self.duplex, "volume_db", volume_db))
-        self._show_audiogram("As given")
-        self.attach(None)
+        self._show_fitting()
+        self._show_running()
 
-    def _choose(self, index: int) -> None:
-        if audiogram := self.choice.itemData(index):
-            self.fit(audiogram, "")
+    def _lay_out(self) -> None:
+        self._slider_area = QScrollArea(widgetResizable=True)
+        self._slider_area.setFrameShape(QFrame.Shape.NoFrame)
+        self._slider_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._slider_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        layout = QVBoxLayout(self)
+        for row in (self.audiograms, self.prescriptions), (self.run, self.bypass, self.mute):
+            layout.addLayout(line := QHBoxLayout())
+            for control in row:
+                line.addWidget(control)
+        for switch in self.run, self.bypass, self.mute:
+            switch.setCheckable(True)
+        for widget in self.volume, self._slider_area, self._audiogram, self.gains, self._note:
+            layout.addWidget(widget, 1 if isinstance(widget, EarPlot) else 0)
+
+    def _run_clicked(self, wanted: bool) -> None:
+        self.run.setChecked(bool(self.duplex))  # it shows what is so, and starting needs the user's word first
+        self.wants_running.emit(wanted)
+
+    def _set(self, name: str, value: float) -> None:
+        if self.duplex:
+            self.duplex.processor.set(name, value)
+
+    def _slide(self, control: Control, value: float) -> None:
+        self._moved[control.name] = min(max(value, control.least), control.most)  # a step may overshoot an end
+        self._set(control.name, self._moved[control.name])
+
+    def _pick_audiogram(self, picked: Audiogram | str | None) -> None:
+        if isinstance(picked, Audiogram):
+            self._refit(audiogram=picked)
         else:
-            self._show_audiogram("As given")
+            self._show_fitting()
+        if picked == _LOAD:
             self.wants_file.emit()
 
     def fit(self, audiogram: Audiogram, name: str) -> None:
-        """A new fitting may be far louder, so the sound stops until the user starts it again."""
-        self.setup = replace(self.setup, fitting=replace(self.setup.fitting, audiogram=audiogram))
-        self._show_audiogram(name)
-        if self.duplex:
-            self.wants_running.emit(False)
+        self.audiograms.show_value(audiogram, name)
+        self._refit(audiogram=audiogram)
 
-    def _show_audiogram(self, name: str) -> None:
-        audiogram = self.setup.fitting.audiogram
-        known = [self.choice.itemData(i) for i in range(self.choice.count() - 1)]
-        if audiogram not in known:
-            self.choice.insertItem(len(known), name, audiogram)
-        self.choice.setCurrentIndex([*known, audiogram].index(audiogram))
-        for ear, line in zip(EARS, self._thresholds, strict=True):
-            line.setData(
-                np.log2(audiogram.frequencies_hz), np.array(getattr(audiogram, ear))
-            ) if audiogram else line.clear()
+    def _refit(self, **change: Any) -> None:
+        """Take another `audiogram` or `prescription`. A running aid glides to it."""
+        fitting = self.setup.fitting
+        if "audiogram" in change:
+            fitting = replace(fitting, **change)
+        else:
+            fitting = replace(fitting, aid_keywords=fitting.aid_keywords | change)
+        try:
+            if self.duplex and isinstance(aid := self.duplex.processor, HearingAid):
+                aid.refit(**change)
+            elif self.duplex:  # rules alone are running, with no prescription to change
+                self.wants_running.emit(False)
+        except ValueError as error:
+            self.failed.emit(explain(error))
+        else:
+            self.setup = replace(self.setup, fitting=fitting)
+        self._show_fitting()
+
+    def _show_fitting(self) -> None:
+        audiogram, keywords = self.setup.fitting.audiogram, self.setup.fitting.aid_keywords
+        self.audiograms.show_value(audiogram, "As given" if audiogram else "No audiogram")
+        self.prescriptions.show_value(keywords.get("prescription", next(iter(NAMES))), "The given table")
+        self.prescriptions.setEnabled(bool(audiogram))
+        for ear, line in zip(EARS, self._audiogram.lines, strict=True):
+            if audiogram:
+                line.setData(np.log2(audiogram.frequencies_hz), np.array(getattr(audiogram, ear)))
 
     def attach(self, duplex: Duplex | None) -> None:
-        self.duplex = duplex
-        self.run.setChecked(bool(duplex))
-        for control in self.bypass, self.mute:
-            control.setChecked(False)
-        for each in self.bypass, self.mute, self.volume:
-            each.setEnabled(bool(duplex))
-        for line in self.gain_lines:
+        if duplex is not self.duplex:
+            self.duplex = duplex
+            self._show_running()
+
+    def _show_running(self) -> None:
+        self.run.setChecked(bool(self.duplex))
+        for switch in self.bypass, self.mute:
+            switch.setChecked(False)
+        for control in self.bypass, self.mute, self.volume, self._slider_area:
+            control.setEnabled(bool(self.duplex))
+        for line in self.gains.lines:
             line.clear()
-        if duplex:
-            self.volume.set_quietly(duplex.volume_db)
+        if self.duplex:
+            self.volume.set_quietly(self.duplex.volume_db)
+            self._make_sliders(self.duplex.processor)
+        self._fit_slider_area()
+
+    def _make_sliders(self, processor: Any) -> None:
+        self.sliders, layout = {}, QVBoxLayout(column := QWidget())
+        layout.setContentsMargins(0, 0, 0, 0)
+        for name in *_BUILT_IN_SLIDERS, *processor.parameters:
+            if name in self._moved:
+                processor.set(name, self._moved[name])
+            self.sliders[name] = slider = slider_for(processor.controls[name])
+            slider.set_quietly(processor.get(name))
+            slider.changed.connect(partial(self._slide, processor.controls[name]))
+            layout.addWidget(slider)
+        self._slider_area.setWidget(column)
+
+    def _fit_slider_area(self) -> None:
+        rows = min(len(self.sliders), MOST_SLIDERS_IN_SIGHT)
+        self._slider_area.setFixedHeight(round(1.5 * rows * self.fontMetrics().height()))
 
     def restyle(self, theme: Theme) -> None:
-        size, octaves = theme.font().pixelSize(), np.array([0.25, 1, 4])
-        self.setStyleSheet(f"QPushButton:checked {{ background: {theme.colour('level').name()}; color: black }}")
-        self.setFixedWidth(21 * size)
-        self._note.setFixedHeight(8 * size)
-        titles = "Audiogram (dB HL)", "Band gains now (dB)"
-        for view, plot, title, lines in zip(
-            self._views, self._plots, titles, (self._thresholds, self.gain_lines), strict=True
-        ):
-            view.setBackground(theme.colour("paper"))
-            theme.style_title(plot, title)
-            theme.style_axis(plot.getAxis("left"))
-            theme.style_axis(plot.getAxis("bottom"), "kHz")
-            set_ticks(plot.getAxis("bottom"), np.log2(1000 * octaves), octaves)
-            set_ticks(plot.getAxis("left"), range(0, 121 if plot is self._audiogram else 81, 20))
-            plot.getAxis("left").setWidth(3.2 * size)
-            plot.setXRange(np.log2(100), np.log2(8000))
-            for line, role, style in zip(lines, _EAR_ROLES, (Qt.PenStyle.SolidLine, Qt.PenStyle.DotLine), strict=True):
-                line.setPen(theme.pen(role, style=style))
-        self._audiogram.invertY()
-        self._audiogram.setYRange(-10, 120)
-        self._gains.setYRange(-15, 80)
+        self.setFixedWidth(23 * theme.size)
+        self._note.setFixedHeight(round(7.5 * theme.size))
+        for plot in self._audiogram, self.gains:
+            plot.restyle(theme)
+        for switch in self.run, self.bypass, self.mute:
+            checked = f"background: {theme.colour('quiet').name()}; color: {theme.colour('paper').name()}"
+            switch.setStyleSheet(f"* {{ font-size: {theme.size}px }} :checked {{ {checked} }}")
+        self._fit_slider_area()
 
     def refresh(self) -> None:
-        if duplex := self.duplex:
-            gains_db = np.atleast_2d(duplex.processor.gains_db).clip(-20, 120) * (not duplex.processor.bypass)
-            for line, ear_db in zip(self.gain_lines, gains_db, strict=False):
-                line.setData(np.log2(duplex.processor.frequencies), ear_db)
+        if self.duplex:
+            processor = self.duplex.processor
+            gains_db = np.atleast_2d(processor.gains_db).clip(-20, 120)
+            for line, ear_db in zip(self.gains.lines, gains_db, strict=False):
+                line.setData(np.log2(processor.frequencies), np.zeros(len(ear_db)) if processor.bypass else ear_db)
 
     def refresh_status(self) -> None:
         if self.duplex:

@@ -1,173 +1,232 @@
-"""What the user can ask of the window: sources, calibration and saving. Mistakes end in its banner."""
+"""What the user can ask for that may go wrong: sources, calibration, files and the hearing aid."""
 
 import functools
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from PySide6.QtCore import QBuffer, Qt, QTimer
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox
+from PySide6.QtCore import QBuffer, QObject, QTimer, Signal
+from PySide6.QtGui import QPixmap
 
 from adaptive_frontend import DEMO_SPEECH, Audiogram, LevelCurve
 from adaptive_frontend.errors import explain
 from adaptive_frontend.io.atomic import atomic_write
 
 from ..audio import portaudio
-from ..audio.duplex import HEADPHONES, Duplex
-from ..audio.sources import Microphone, Playback, Source, read_clip
-from .session import LEVEL_SETTINGS
-
-if TYPE_CHECKING:
-    from .window import Window
+from ..audio.devices import Device, pick
+from ..audio.duplex import HEADPHONES, AidSetup, Duplex
+from ..audio.sounds import SOUNDS, built_in
+from ..audio.sources import Clip, Microphone, Playback, Source, read_clip
+from . import dialogs
+from .controls import SPEECH
+from .session import Session
+from .widgets import Offers
 
 VOICE_SECONDS, CALIBRATION_SECONDS = 4.0, 2.0
+DOUBTFUL = (
+    "A calibration is stored for “{name}”, but that name may now mean another microphone, so it is not in use. "
+    "Is this the same microphone, at the same volume?"
+)
+PREPARING_AID = "Preparing the hearing aid. The first time, it has to be compiled, which takes a while…"
 
 
-def _guarded(*, offers_speech: bool = False) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _guarded(*, offers_sounds: bool = False) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """A mistake is said, and not raised."""
+
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
         def guarded(self: "Commands", *arguments: Any, **keywords: Any) -> None:
             try:
                 command(self, *arguments, **keywords)
             except (ValueError, OSError) as error:
-                self.window.banner.say(explain(error), self.offers if offers_speech else None)
-            self.window.restyle()
+                self.said.emit(explain(error), self.offers if offers_sounds else None)
+            self.finished.emit()
 
         return guarded
 
     return decorate
 
 
-class Commands:
-    def __init__(self, window: "Window", device: str | None, channel: int | str | None) -> None:
-        self.window, self._session, self._device, self._channel = window, window.session, device, channel
-        self.offers: dict[str, Callable[[], object]] = {
-            "Play the bundled speech": self.play_demo,
+class Commands(QObject):
+    said = Signal(str, object)  # a message for the banner, and its `Offers` or None; "" hides the banner
+    noted = Signal(str)  # a message for the status bar
+    finished = Signal()  # a command has run, well or badly
+    curve_loaded = Signal(str, object)  # the file's name, and its `LevelCurve`
+    audiogram_loaded = Signal(str, object)  # the file's name, and its `Audiogram`
+
+    def __init__(self, session: Session, device: str | None, output: str | None, channel: int | str | None) -> None:
+        super().__init__()
+        self._session, self._device, self._output, self._channel = session, device, output, channel
+        self.devices: list[Device] = []
+        self.offers: Offers = {
+            "Play a built-in sound": lambda: self.play_built_in(next(iter(SOUNDS))),
             "Rescan": self.rescan,
         }
+        self._list_devices()
+
+    def _list_devices(self) -> None:
+        self.devices = []
+        with suppress(OSError):  # the first command that needs a device says why there is none
+            self.devices = portaudio.list_devices()
+
+    @property
+    def output_name(self) -> str | None:
+        with suppress(OSError):
+            return pick(self.devices, "output", self._output).name
+        return None
 
     def _use(self, source: Source) -> None:
-        self.window.banner.hide()
-        self.window.set_frozen(False)
+        self.said.emit("", None)
         self._session.use(source)
+        full_scale_db = self._session.calibration.doubtful_full_scale_db()
+        if full_scale_db is not None and not self._session.levels.calibrated and isinstance(source, Microphone):
+            offers = {"Yes, use it": lambda: self._session.set_calibration(full_scale_db), "No": self.clear_calibration}
+            self.said.emit(DOUBTFUL.format(name=source.name), offers)
 
-    @_guarded(offers_speech=True)
-    def listen(self, device: str | None = None) -> None:
+    def _open_microphone(self, device: str | None) -> None:
         self._session.stop()  # a device may not open twice
-        self._device = device or self._device
-        self._use(Microphone(self._device, self._channel))
+        self._use(Microphone(device, self._channel))
+        self._device = device
 
-    @_guarded(offers_speech=True)
+    @_guarded(offers_sounds=True)
+    def listen(self, device: str | None = None) -> None:
+        self._open_microphone(device or self._device)
+
+    @_guarded(offers_sounds=True)
+    def next_microphone(self) -> None:
+        """The next one that opens. From a recording, that is the one that was last in use."""
+        names, source = [device.name for device in self.devices if device.inputs], self._session.source
+        if source and source.name in names:
+            start = names.index(source.name) + 1
+        else:
+            start = 0
+            with suppress(OSError):
+                start = names.index(pick(self.devices, "input", self._device).name)
+        failures = []
+        for name in names[start:] + names[:start]:
+            try:
+                self._open_microphone(name)
+            except (OSError, ValueError) as error:
+                failures.append(explain(error))
+            else:
+                if failures:
+                    self.noted.emit(f"Skipped: {failures[0]}")
+                return
+        raise OSError(failures[0] if failures else "no audio input was found; plug one in, and rescan")
+
+    @_guarded(offers_sounds=True)
     def rescan(self) -> None:
         self._session.stop()
+        self._session.calibration.forget_unidentified()
         portaudio.rescan()
-        if self._device not in [device.name for device in portaudio.list_devices()]:
-            self._device = None
+        self._list_devices()
+        for role, name in ("input", "_device"), ("output", "_output"):
+            try:
+                pick(self.devices, role, getattr(self, name))
+            except OSError:
+                setattr(self, name, None)
+        self._open_microphone(self._device)
+
+    def reopen_microphone(self) -> None:
+        """It has become another, with other levels. A hearing aid stops, since its gains came from the old ones."""
+        self._list_devices()
         self.listen()
+        self.noted.emit("The system has changed to another microphone.")
+
+    @_guarded()
+    def choose_output(self, name: str) -> None:
+        self._output, source = name, self._session.source
+        if isinstance(source, Playback):
+            self.play_clip(source.clip)
+        elif isinstance(source, Duplex):  # the new output may be loudspeakers, so the user has to start it again
+            self.listen()
+
+    @_guarded()
+    def play_clip(self, clip: Clip) -> None:
+        self._use(playback := Playback(clip, self._output))
+        if playback.silent_because and self._output:
+            raise playback.silent_because
 
     @_guarded()
     def play(self, path: Path) -> None:
-        self._use(Playback(read_clip(path, None if path == DEMO_SPEECH else self._channel)))
+        self.play_clip(read_clip(path, self._channel))
 
-    def play_demo(self) -> None:
-        self.play(DEMO_SPEECH)
-
-    def _ask_to_open(self, title: str, kinds: str) -> Path | None:
-        name, _ = QFileDialog.getOpenFileName(self.window, title, filter=kinds)
-        return Path(name) if name else None
-
-    def _ask_to_save(self, title: str, suffix: str) -> Path | None:
-        name, _ = QFileDialog.getSaveFileName(self.window, title, f"adaptive-frontend{suffix}", f"*{suffix}")
-        if not name or Path(name).suffix.lower() == suffix:
-            return Path(name) if name else None
-        return self._unless_refused(Path(name + suffix))
-
-    def _unless_refused(self, path: Path) -> Path | None:
-        """For a file that the dialog did not ask about."""
-        if path.exists():
-            box = QMessageBox(
-                QMessageBox.Icon.Question, "Replace?", f"{path.name} exists. Replace it?", parent=self.window
-            )
-            box.setTextFormat(Qt.TextFormat.PlainText)
-            box.setStandardButtons(QMessageBox.StandardButton.Yes | QMessageBox.StandardButton.No)
-            return path if box.exec() == QMessageBox.StandardButton.Yes else None
-        return path
+    def play_built_in(self, name: str) -> None:
+        self.play_clip(read_clip(DEMO_SPEECH)._replace(name=SPEECH) if name == SPEECH else built_in(name))
 
     def open_file(self) -> None:
-        if path := self._ask_to_open("Play a recording", "All files (*)"):
+        if path := dialogs.file_to_open("Play a recording", "All files (*)"):
             self.play(path)
 
     @_guarded()
-    def configure(self, **changes: Any) -> None:
-        self._session.configure(**changes)
-
-    @_guarded()
     def load_curve(self, path: Path | None = None) -> None:
-        if path := path or self._ask_to_open("Load a level curve", "Level curves (*.json)"):
-            self.window.controls.add_curve(path.name, curve := LevelCurve.load(path))
-            self._session.configure(beta=curve)
+        if path := path or dialogs.file_to_open("Load a level curve", "Level curves (*.json)"):
+            self.curve_loaded.emit(path.name, LevelCurve.load(path))
 
     @_guarded()
     def load_audiogram(self) -> None:
-        if path := self._ask_to_open("Load an audiogram", "Audiograms (*.csv *.txt *.tsv *.json)"):
-            self.window.aid_panel.fit(Audiogram.load(path), path.name)
+        if path := dialogs.file_to_open("Load an audiogram", "Audiograms (*.csv *.txt *.tsv *.json)"):
+            self.audiogram_loaded.emit(path.name, Audiogram.load(path))
 
     def set_reference_from_voice(self) -> None:
-        self._after_listening(
-            f"Speak as you will lecture, for {VOICE_SECONDS:g} seconds…",
-            VOICE_SECONDS,
-            self._session.set_reference_from_voice,
-        )
+        prompt = f"Speak as you will lecture, for {VOICE_SECONDS:g} seconds…"
+        self._after_listening(prompt, VOICE_SECONDS, self._session.set_reference_from_voice)
 
     def calibrate(self) -> None:
-        level_db, accepted = QInputDialog.getDouble(
-            self.window,
-            "Calibrate",
-            "Play a steady sound of known level, from a calibrator or beside a level meter.\nIts level, in dB SPL:",
-            94, 30, 140, 1,
-        )  # fmt: skip
-        if accepted:
+        if (level_db := dialogs.calibrator_level_db()) is not None:
             self._after_listening(
                 "Measuring…", CALIBRATION_SECONDS, functools.partial(self._session.calibrate, level_db)
             )
 
+    def clear_calibration(self) -> None:
+        self._session.set_calibration(None)
+        self.noted.emit("The calibration is cleared.")
+
     def _after_listening(self, prompt: str, seconds: float, measure: Callable[[float], None]) -> None:
-        self.window.banner.say(prompt)
-        QTimer.singleShot(round(1000 * seconds), self.window, lambda: self._measure(measure, seconds))
+        self._session.freeze(False)
+        self.said.emit(prompt, None)
+        QTimer.singleShot(round(1000 * seconds), self, lambda: self._measure(measure, seconds))
 
     @_guarded()
     def _measure(self, measure: Callable[[float], None], seconds: float) -> None:
-        self.window.banner.hide()
+        self.said.emit("", None)
         measure(seconds)
 
     @_guarded()
-    def save_picture(self) -> None:
-        picture, encoded = self.window.page.grab(), QBuffer()
-        if path := self._ask_to_save("Save the picture", ".png"):
-            picture.save(encoded, "PNG")
+    def save_picture(self, picture: QPixmap) -> None:
+        if path := dialogs.file_to_save("Save the picture", ".png"):
+            picture.save(encoded := QBuffer(), "PNG")
             with atomic_write(path) as file:
                 file.write(encoded.data().data())
+            self.noted.emit(f"Saved {path.name}")
 
     @_guarded()
     def save_minute(self) -> None:
-        samples = self.window.minute()
-        wav = self._ask_to_save("Save the last minute, as WAV and NPZ", ".wav")
-        if wav and (npz := self._unless_refused(wav.with_suffix(".npz"))):
+        samples = self._session.last_minute()
+        wav = dialogs.file_to_save("Save the last minute, as WAV and NPZ", ".wav")
+        if wav and (npz := dialogs.unless_refused(wav.with_suffix(".npz"))):
             self._session.save(samples, wav, npz)
-            self.window.statusBar().showMessage(f"Saved {wav.name} and {npz.name}", 4000)
+            self.noted.emit(f"Saved {wav.name} and {npz.name}")
 
-    def run_aid(self, wanted: bool) -> None:
-        if wanted:
-            self.window.aid_panel.run.setChecked(False)
-            self.window.banner.say(HEADPHONES, {"Yes, start": self._start_aid})
-        else:
-            self.listen()
+    def offer_aid(self, setup: Callable[[], AidSetup]) -> None:
+        """Ask for headphones, and then start the aid as it is set up by then."""
+        self.said.emit(HEADPHONES, {"Yes, start": lambda: self._start_aid(setup())})
 
     @_guarded()
-    def _start_aid(self) -> None:
-        setup = self.window.aid_panel.setup
+    def _start_aid(self, setup: AidSetup) -> None:
+        self.said.emit(PREPARING_AID, None)
         self._session.stop()
-        levels = self._session.levels_for(portaudio.find_device("input", self._device).name)
-        keywords = {name: getattr(levels, name) for name in LEVEL_SETTINGS} | setup.fitting.keywords
-        self._use(Duplex(replace(setup, input_device=self._device, fitting=replace(setup.fitting, keywords=keywords))))
+        levels = self._session.calibration.meet_microphone(portaudio.find_pair(self._device, self._output)[0])
+        keywords = setup.fitting.keywords | {"reference_db": levels.reference_db, "full_scale_db": levels.full_scale_db}
+        # What the command line says of the output's level holds only for the output that it named.
+        as_given = self.output_name == pick(self.devices, "output", setup.output_device).name
+        setup = replace(
+            setup,
+            fitting=replace(setup.fitting, keywords=keywords),
+            input_device=self._device,
+            output_device=self._output,
+            output_full_scale_db=setup.output_full_scale_db if as_given else None,
+        )
+        self._use(Duplex(setup))

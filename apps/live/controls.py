@@ -1,174 +1,182 @@
-"""The menus, the toolbar and the sliders. Every command has a key."""
+"""The menus, the toolbar and the sliders. They say what the user asks for through signals, and do none of it."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QLabel, QMenu, QPushButton
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QMenu, QToolBar, QWidget
 
-from adaptive_frontend import LevelCurve
+from adaptive_frontend import Audiogram, LevelCurve
 from adaptive_frontend.checks import MAX_BETA, MIN_BETA
+from adaptive_frontend.model.audiogram import STANDARD
 from adaptive_frontend.model.settings import SPARSEST
 
-from ..audio.portaudio import list_devices
-from ..audio.sources import Playback
-from .widgets import LabelledSlider
+from ..audio.devices import Device
+from ..audio.sounds import SOUNDS
+from .choice import ERB, HUMAN, IMPAIRED, PAPER, TUNINGS, Choice
+from .keys import MENUS, Key
+from .widgets import LabelledSlider, Meter, Picker, button
 
-if TYPE_CHECKING:
-    from .window import Window
+SPEECH, FIXED = "The bundled speech", "Fixed β"
+_CURVES = {"Paper's fit": "paper", "Raw: no bursts": "no-bursts", "Raw: all speech": "full"}
+WIDEST_SLIDER = 520  # pixels
+_ON_THE_TOOLBAR = "Freeze", "Difference", "Hearing aid", "Full screen", "Help"
 
-_FIXED = "fixed"
 
+class Controls(QObject):
+    """`actions` has one for each row of `keys.MENUS`. Those that only work another control are connected here."""
 
-class Controls:
-    def __init__(self, window: "Window") -> None:
-        self._window, session, commands = window, window.session, window.commands
-        self.actions: dict[str, QAction] = {}
-        self.devices, self.curves = QComboBox(placeholderText="No input"), QComboBox()
-        self.devices.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.devices.setMinimumContentsLength(14)
-        self.devices.activated.connect(lambda i: self.devices.itemData(i) and commands.listen(self.devices.itemData(i)))
-        for name, key in ("The paper's curve", "paper"), ("Raw: no bursts", "no-bursts"), ("Raw: all speech", "full"):
-            self.curves.addItem(name, LevelCurve.published(key))
-        self.curves.addItem("Sparsest β", SPARSEST)
-        self.curves.addItem("Fixed β", _FIXED)
-        if isinstance(beta := session.settings["beta"], float):
-            session.fixed_beta = beta
-            session.configure()
-        elif beta not in self._curve_choices():
-            self.add_curve("The given curve", beta)
-        self.curves.activated.connect(self._choose_curve)
-        self.fixed_beta = QDoubleSpinBox(minimum=MIN_BETA, maximum=MAX_BETA, singleStep=0.05)
-        self.fixed_beta.setKeyboardTracking(False)
-        self.fixed_beta.setValue(session.fixed_beta)
-        self.fixed_beta.valueChanged.connect(self._set_fixed_beta)
-        self.fixed_beta.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.fixed_beta.editingFinished.connect(self.fixed_beta.clearFocus)
+    chosen = Signal(object)  # a dict of changes to the `Choice`
+    microphone_picked = Signal(str)
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._choice = Choice()
+        self.actions = {key.name: self._action(key) for keys in MENUS.values() for key in keys}
+        self.menus = [QMenu(title) for title in MENUS]
+        for menu, keys in zip(self.menus, MENUS.values(), strict=True):
+            menu.addActions([self.actions[key.name] for key in keys])
+        self.toolbar, self.sliders = self._toolbar(), self._sliders()
+        self._connect()
+
+    def _action(self, key: Key) -> QAction:
+        action = QAction(key.name, self)
+        action.setShortcuts([QKeySequence(each) for each in key.keys])
+        action.setCheckable(key.toggles)
+        action.setToolTip(f"{key.name} ({key.keys[0]})")
+        return action
+
+    def _toolbar(self) -> QToolBar:
+        self.inputs, self.outputs, self.tunings = Picker("Sound", 15), Picker("Output", 10), Picker("Tuning", 17)
+        self.curves, self.audiograms = Picker("How β follows the level", 10), Picker("Audiogram", 10)
+        self.inputs.setPlaceholderText("None")
+        self.outputs.setPlaceholderText("None")
+        self.tunings.offer((text, tuning) for tuning, text in TUNINGS.items())
+        curves = [(text, LevelCurve.published(name)) for text, name in _CURVES.items()]
+        self.curves.offer([*curves, ("Sparsest β", SPARSEST), (FIXED, FIXED)])
+        self.audiograms.offer((f"Audiogram {name}", (Audiogram.standard(name), "left")) for name in STANDARD)
+        bar = QToolBar("Controls", movable=False)
+        bar.toggleViewAction().setVisible(False)
+        for label, picker in (" Sound ", self.inputs), ("  Output ", self.outputs), ("  Tuning ", self.tunings):
+            bar.addWidget(QLabel(label))
+            bar.addWidget(picker)
+        self._curves_slot, self._audiograms_slot = bar.addWidget(self.curves), bar.addWidget(self.audiograms)
+        bar.addSeparator()
+        bar.addActions([self.actions[name] for name in _ON_THE_TOOLBAR])
+        return bar
+
+    def _sliders(self) -> QWidget:
+        self.meter, self.voice = Meter(), button("Set from my voice")
         self.gain, self.reference = (
             LabelledSlider("Input gain", -40, 40, "dB"),
             LabelledSlider("Reference", 30, 110, "dB"),
         )
-        self.gain.changed.connect(lambda gain_db: setattr(session, "gain_db", gain_db))
-        self.reference.changed.connect(session.set_reference)
-        self.reference.changed.connect(lambda _: window.restyle())
-        self.voice = QPushButton("Set the reference from my voice")
-        self.voice.clicked.connect(commands.set_reference_from_voice)
-        for control in self.devices, self.curves, self.voice:
-            control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._build_menus()
+        self.held_beta = LabelledSlider("Held at β", MIN_BETA, MAX_BETA, step=0.01)
+        self.held_level = LabelledSlider("Held at", 0, 100, "dB")
+        self.reference.setToolTip("The level that counts as loud")
+        strip = QWidget()
+        layout = QHBoxLayout(strip)
+        layout.setContentsMargins(14, 4, 14, 2)
+        layout.setSpacing(18)
+        for widget in self.meter, self.gain, self.reference, self.voice, self.held_beta, self.held_level:
+            layout.addWidget(widget, 100 if isinstance(widget, LabelledSlider) else 0)
+            widget.setMaximumWidth(WIDEST_SLIDER)
+        layout.addStretch(1)
+        return strip
 
-        self.toolbar = bar = window.addToolBar("Controls")
-        bar.setMovable(False)
-        for item in (
-            self.devices, "Rescan", "Open…", None, self.curves, QLabel("  Fixed β "), self.fixed_beta, "Difference",
-            None, "Freeze", "Faster", "Slower", None, "Hearing aid", "Full screen",
-        ):  # fmt: skip
-            if isinstance(item, str):
-                bar.addAction(self.actions[item])
-            else:
-                bar.addWidget(item) if item else bar.addSeparator()
-
-    def _build_menus(self) -> None:
-        window, commands, add = self._window, self._window.commands, self._add
-        menu = window.menuBar().addMenu("&File")
-        add(menu, "Open…", "Ctrl+O", commands.open_file)
-        add(menu, "Play the bundled speech", "P", commands.play_demo)
-        add(menu, "Next input device", "I", self._next_device)
-        add(menu, "Rescan", "F5", commands.rescan)
-        add(menu, "Save the picture…", "Ctrl+S", commands.save_picture)
-        add(menu, "Save the last minute…", "Ctrl+Shift+S", commands.save_minute)
-        add(menu, "Quit", "Ctrl+Q", window.close)
-        menu = window.menuBar().addMenu("Fil&ters")
-        add(menu, "Next curve", "C", lambda: self._choose_curve((self.curves.currentIndex() + 1) % self.curves.count()))
-        add(menu, "Load a curve…", "Ctrl+L", commands.load_curve)
-        add(menu, "Fix β", "X", lambda on: self._choose_curve(self.curves.findData(_FIXED) if on else 0), toggle=True)
-        add(menu, "Raise the fixed β", "]", self.fixed_beta.stepUp)
-        add(menu, "Lower the fixed β", "[", self.fixed_beta.stepDown)
-        add(menu, "Show the sparsest β", "S", lambda on: commands.configure(show_sparsest=on), toggle=True)
-        add(
-            menu,
-            "Gammatone filters",
-            "G",
-            lambda on: commands.configure(shape="gammatone" if on else "gabor"),
-            toggle=True,
-        )
-        menu = window.menuBar().addMenu("&Level")
-        add(menu, "Set the reference from my voice", "V", commands.set_reference_from_voice)
-        add(menu, "Raise the reference", "Right", lambda: self.reference.nudge(1))
-        add(menu, "Lower the reference", "Left", lambda: self.reference.nudge(-1))
-        add(menu, "Calibrate in dB SPL…", "K", commands.calibrate)
-        add(menu, "Raise the input gain", "Up", lambda: self.gain.nudge(2))
-        add(menu, "Lower the input gain", "Down", lambda: self.gain.nudge(-2))
-        add(menu, "Reset the input gain", "0", lambda: self.gain.slider.setValue(0))
-        menu = window.menuBar().addMenu("&View")
-        add(menu, "Freeze", "Space", window.set_frozen, toggle=True)
-        add(menu, "Faster", "+", lambda: window.change_span(-1)).setShortcuts(["+", "="])  # type: ignore[list-item]
-        add(menu, "Slower", "-", lambda: window.change_span(1))
-        add(menu, "Difference", "D", window.set_difference, toggle=True)
-        add(menu, "Light colours", "L", lambda on: window.restyle(dark=not on), toggle=True)
-        add(menu, "Full screen", "F", window.set_full_screen, toggle=True).setShortcuts(["F", "F11"])  # type: ignore[list-item]
-        add(None, "Leave full screen", "Esc", lambda: window.set_full_screen(False))
-        menu = window.menuBar().addMenu("&Aid")
-        add(menu, "Hearing aid", "H", window.show_aid, toggle=True)
-        add(menu, "Bypass", "B", window.aid_panel.bypass.click)
-        add(menu, "Mute", "M", window.aid_panel.mute.click)
-
-    def _add(
-        self, menu: QMenu | None, text: str, key: str, run: Callable[..., Any], *, toggle: bool = False
-    ) -> QAction:
-        self.actions[text] = action = QAction(text, self._window)
-        action.setShortcut(key)
-        action.setCheckable(toggle)
-        action.setToolTip(f"{text} ({key})")
-        action.triggered.connect(lambda on=False: run(on) if toggle else run())
-        self._window.addAction(action)  # the keys work in full screen too, where the menus are hidden
-        if menu:
-            menu.addAction(action)
-        return action
-
-    def add_curve(self, name: str, curve: LevelCurve) -> None:
-        self.curves.addItem(name, curve)
-
-    def _curve_choices(self) -> list[Any]:
-        return [self.curves.itemData(i) for i in range(self.curves.count())]
-
-    def _choose_curve(self, index: int) -> None:
-        beta = self.curves.itemData(index)
-        self._window.commands.configure(beta=self._window.session.fixed_beta if beta == _FIXED else beta)
-
-    def _set_fixed_beta(self, beta: float) -> None:
-        beta, in_use = round(beta, 2), isinstance(self._window.session.settings["beta"], float)
-        self._window.commands.configure(fixed_beta=beta, **{"beta": beta} if in_use else {})
-
-    def _next_device(self) -> None:
-        names = [name for i in range(self.devices.count()) if (name := self.devices.itemData(i))]
-        current = self.devices.currentData()
-        self._window.commands.listen(names[(names.index(current) + 1) % len(names)] if current else None)
-
-    def show_state(self) -> None:
-        """Make every control say what the session is doing."""
-        window, session = self._window, self._window.session
-        beta, source = session.settings["beta"], session.source
-        self.curves.setCurrentIndex(self._curve_choices().index(_FIXED if isinstance(beta, float) else beta))
-        self.reference.set_quietly(session.levels.reference_db)
-        with QSignalBlocker(self.devices):
-            self.devices.clear()
-            with suppress(OSError):
-                for device in list_devices():
-                    if device.inputs:
-                        self.devices.addItem(device.name, device.name)
-            if isinstance(source, Playback):
-                self.devices.addItem(source.name)
-            self.devices.setCurrentIndex(self.devices.findText(source.name) if source else -1)
-        for name, on in {
-            "Fix β": isinstance(beta, float),
-            "Show the sparsest β": session.show_sparsest,
-            "Gammatone filters": session.settings["shape"] == "gammatone",
-            "Freeze": window.timeline.frozen is not None,
-            "Full screen": window.theme.projector,
-            "Hearing aid": not window.aid_panel.isHidden(),
+    def _connect(self) -> None:
+        self.inputs.picked.connect(self._pick_input)
+        self.tunings.picked.connect(lambda tuning: self._choose(tuning=tuning))
+        self.curves.picked.connect(lambda beta: self._choose(beta=self._choice.held_beta if beta == FIXED else beta))
+        self.audiograms.picked.connect(lambda picked: self._choose(audiogram=picked[0], ear=picked[1]))
+        self.held_beta.changed.connect(self._hold_beta)
+        self.held_level.changed.connect(lambda level_db: self._choose(held_level_db=level_db))
+        self.voice.clicked.connect(self.actions["Set the reference from my voice"].trigger)
+        for name, work in {
+            "Next tuning": self.tunings.pick_next,
+            "Next curve, or audiogram": lambda: (self.curves if self._choice.has_beta else self.audiograms).pick_next(),
+            "Raise the held β or level": lambda: self._nudge_held(1),
+            "Lower the held β or level": lambda: self._nudge_held(-1),
+            "Next output": self.outputs.pick_next,
+            "Raise the input gain": lambda: self.gain.nudge(2),
+            "Lower the input gain": lambda: self.gain.nudge(-2),
+            "Reset the input gain": lambda: self.gain.slider.setValue(0),
+            "Raise the reference": lambda: self.reference.nudge(1),
+            "Lower the reference": lambda: self.reference.nudge(-1),
         }.items():
+            self.actions[name].triggered.connect(lambda _=False, work=work: work())
+        self.actions["Fix β"].triggered.connect(
+            lambda on: self.curves.picked.emit(FIXED if on else self.curves.values[0])
+        )
+        self.actions["Show the sparsest β"].triggered.connect(lambda on: self._choose(show_sparsest=on))
+        self.actions["Gammatone filters"].triggered.connect(
+            lambda on: self._choose(shape="gammatone" if on else "gabor")
+        )
+
+    def _choose(self, **changes: Any) -> None:
+        self.chosen.emit(changes)
+
+    def _pick_input(self, picked: str | QAction | None) -> None:
+        if isinstance(picked, QAction):
+            picked.trigger()
+        elif picked:
+            self.microphone_picked.emit(picked)
+
+    def _hold_beta(self, beta: float) -> None:
+        if isinstance(self._choice.beta, float):  # a fixed β moves with the comparison's
+            self._choose(held_beta=beta, beta=beta)
+        else:
+            self._choose(held_beta=beta)
+
+    def _nudge_held(self, steps: int) -> None:
+        if self._choice.has_beta:
+            self.held_beta.nudge(0.05 * steps)
+        else:
+            self.held_level.nudge(10 * steps)
+
+    def show_devices(self, devices: list[Device], source: str | None, output: str | None) -> None:
+        """`source` is the name of a microphone, a built-in sound or a file."""
+        microphones = [(device.name, device.name) for device in devices if device.inputs]
+        self.inputs.offer(microphones + [(name, self.actions[name]) for name in (*SOUNDS, SPEECH, "Open a recording…")])
+        if source and self.inputs.findText(source) < 0:
+            self.inputs.add(source, None)
+        self.inputs.setCurrentIndex(self.inputs.findText(source) if source else -1)
+        self.outputs.offer((device.name, device.name) for device in devices if device.outputs)
+        self.outputs.show_value(output)
+
+    def show_choice(self, choice: Choice) -> None:
+        """Make every control say what is chosen, and hide or grey those that do not apply to the tuning."""
+        self._choice, fixed = choice, isinstance(choice.beta, float)
+        self.tunings.show_value(choice.tuning)
+        self.curves.show_value(FIXED if fixed else choice.beta, "The given curve")
+        self.audiograms.show_value((choice.audiogram, choice.ear), "The given audiogram")
+        self.reference.set_quietly(choice.levels.reference_db)
+        self.held_beta.set_quietly(choice.held_beta)
+        self.held_level.set_quietly(choice.held_level_db)
+        checked = {
+            "Fix β": fixed,
+            "Show the sparsest β": choice.show_sparsest,
+            "Gammatone filters": choice.shape != "gabor",
+        }
+        for name, on in checked.items():
             self.actions[name].setChecked(on)
+        shown: dict[Any, list[str]] = {
+            self._curves_slot: [PAPER],
+            self._audiograms_slot: [IMPAIRED],
+            self.reference: [PAPER],
+            self.voice: [PAPER],
+            self.held_beta: [PAPER],
+            self.held_level: [HUMAN],
+        }
+        for control, tunings in shown.items():
+            control.setVisible(choice.tuning in tunings)
+        for name, tunings in {
+            "Fix β": [PAPER],
+            "Show the sparsest β": [PAPER],
+            "Gammatone filters": [PAPER, ERB],
+            "Next curve, or audiogram": [PAPER, IMPAIRED],
+            "Raise the held β or level": [PAPER, HUMAN],
+            "Lower the held β or level": [PAPER, HUMAN],
+        }.items():
+            self.actions[name].setEnabled(choice.tuning in tunings)
+        self.actions["Clear the calibration"].setEnabled(choice.levels.calibrated)

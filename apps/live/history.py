@@ -1,115 +1,149 @@
-"""The recent past of a live analysis, in constant memory."""
+"""The analysis of the recent past, under one choice of filters."""
 
-import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from adaptive_frontend import Analysis, FrontEnd
+from adaptive_frontend import FrontEnd
 from adaptive_frontend.analysis.result import decibels
 from adaptive_frontend.model.settings import FRAME_SECONDS, SPARSEST
 
-HOP = 0.001  # short enough to show single glottal pulses
+from .choice import Choice
+from .tape import HOP, KEPT_SECONDS, Recent, Tape
+
 SPANS_SECONDS = 0.25, 0.5, 1, 2, 4, 8, 16
-MAX_COLUMNS = 1000
-KEPT_SECONDS = 60
-_ROWS = round((SPANS_SECONDS[-1] + 1) / HOP)
+ANALYSED_SECONDS = SPANS_SECONDS[-1] + 1
+MAX_COLUMNS = 500  # about one for each pixel: with more, those that the screen leaves out make the picture shimmer
+ROWS_PER_FRAME = round(FRAME_SECONDS / HOP)
+HOLD_FRAMES = 10  # live, the gauges show the loudest of this many frames, or speech would make them a blur
+SLICE_ROWS = 128  # and the slice is the mean of this many rows
 
 
-class Recent:
-    """The last `size` rows of something that grows. Each is stored twice, so that any run of them is contiguous."""
+class Moment(NamedTuple):
+    """What the gauges show."""
 
-    def __init__(self, size: int, *row_shape: int, fill: float = 0.0) -> None:
-        self._rows, self._size, self.count = np.full((2 * size, *row_shape), fill, np.float32), size, 0
-
-    def append(self, rows: np.ndarray) -> None:
-        self.count += len(rows)
-        rows = rows[-self._size :]
-        at = (self.count - len(rows)) % self._size
-        unwrapped = min(len(rows), self._size - at)
-        self._rows[at : at + len(rows)] = rows
-        self._rows[at + self._size : at + self._size + unwrapped] = rows[:unwrapped]
-        self._rows[: len(rows) - unwrapped] = rows[unwrapped:]
-
-    def between(self, start: int, end: int) -> np.ndarray:
-        """A view of rows `start` to `end`; those before row 0 hold the fill."""
-        stop = end % self._size + self._size
-        return self._rows[stop - (end - start) : stop]
+    level_db: float
+    beta: float  # NaN under a tuning that has none
+    controls: np.ndarray  # what set each band's filter: β, or the band's own level
+    comparison_controls: np.ndarray
+    slice_db: np.ndarray  # each band's level
+    comparison_slice_db: np.ndarray
 
 
 class Lane:
-    """One stream's band power, level and β, for every row. Levels are in dB re full scale."""
+    """One stream, and what it has given. Rows and frames are counted from the start of the tape."""
 
-    def __init__(self, bands: int) -> None:
-        self.power, self.track = Recent(_ROWS, bands), Recent(_ROWS, 2, fill=np.nan)
+    def __init__(self, sample_rate: int, settings: dict[str, Any], first_frame: int) -> None:
+        self.stream = FrontEnd(sample_rate, **settings, hop=HOP)
+        # What is slow the first time is done now, and not during a redraw.
+        self.stream.process(np.zeros(1, np.float32))
+        self.stream.reset()
+        self.stream.law.bandwidths(self.stream.law.control_range[0])
+        bands, frames = len(self.stream.frequencies), round(ANALYSED_SECONDS / FRAME_SECONDS)
+        self.power = Recent(frames * ROWS_PER_FRAME, bands, count=first_frame * ROWS_PER_FRAME)
+        self.level_db, self.beta = (Recent(frames, fill=np.nan, count=first_frame) for _ in range(2))
+        self.controls = Recent(frames, bands, fill=np.nan, count=first_frame)
         self._columns, self._rows_per_column = Recent(MAX_COLUMNS, bands), 0
 
-    def forget_frames(self) -> None:
-        """A new stream follows, which counts its frames from zero."""
-        self._frames = Recent(256, 2)
+    @property
+    def rows(self) -> int:
+        return min(self.power.count, self.level_db.count * ROWS_PER_FRAME)
 
-    def skip_to(self, row: int) -> None:
-        missing = max(row - self.power.count, 0)
-        self.power.append(np.zeros((missing, self.power.between(0, 0).shape[1])))
-        self.track.append(np.full((missing, 2), np.nan))
-
-    def add(self, part: Analysis) -> None:
-        self._frames.append(np.column_stack([part.frame_level_db, part.beta]))
+    def add(self, samples: np.ndarray) -> None:
+        part = self.stream.process(samples)
         if len(part.power):
-            frames = np.minimum((part.times / FRAME_SECONDS + 1e-6).astype(int), self._frames.count - 1)
-            self.track.append(self._frames.between(frames[0], frames[-1] + 1)[frames - frames[0]])
             self.power.append(part.power)
+        if frames := len(part.beta):
+            self.level_db.append(part.frame_level_db)
+            self.beta.append(part.beta)
+            self.controls.append(part.control.reshape(frames, -1))
 
-    def columns_db(self, end: int, count: int, rows_per_column: int) -> np.ndarray:
-        """The `count` columns before column `end`, each the mean of some rows. Only new ones are computed."""
+    def decibels(self, power: np.ndarray) -> np.ndarray:
+        return decibels(power, self.stream.settings.full_scale_db)
+
+    def picture_db(self, start: int, end: int, brightening: Recent, rows_per_column: int = 1) -> np.ndarray:
+        """Rows `start` to `end` as columns, each the mean of some rows."""
+        rows = self.power.between(start, end) * brightening.between(start, end)[:, None]
+        return self.decibels(rows.reshape(-1, rows_per_column, rows.shape[1]).mean(axis=1))
+
+    def scrolled_db(self, end: int, count: int, brightening: Recent, rows_per_column: int) -> np.ndarray:
+        """The `count` columns before column `end`. Only new ones are computed."""
         if rows_per_column != self._rows_per_column or self._columns.count < end - MAX_COLUMNS:
             self._rows_per_column, self._columns.count = rows_per_column, end - MAX_COLUMNS
-        rows = self.power.between(self._columns.count * rows_per_column, end * rows_per_column)
-        self._columns.append(decibels(rows.reshape(-1, rows_per_column, rows.shape[1]).mean(axis=1)))
+        start = self._columns.count * rows_per_column
+        self._columns.append(self.picture_db(start, end * rows_per_column, brightening, rows_per_column))
         return self._columns.between(end - count, end)
 
 
 class History:
-    """Runs the adaptive bank, a fixed one and, on request, the sparsest β, on the same audio."""
+    """Runs the chosen filters, their comparison and, on request, the sparsest β, over the same tape.
 
-    def __init__(self, sample_rate: int, settings: dict[str, Any], fixed_beta: float, sparsest: bool) -> None:
-        self.sample_rate, bands = sample_rate, settings["bands"]
-        self.samples = Recent(KEPT_SECONDS * sample_rate)
-        self.adaptive, self.fixed, self.sparsest = self._lanes = Lane(bands), Lane(bands), Lane(1)
-        self._streams: list[FrontEnd] = []
-        self.configure(settings, fixed_beta, sparsest)
+    It starts from `excerpt`, a result of `Tape.last_seconds`, and does not read the tape until `catch_up`.
+    So it may be made in another thread.
+    """
 
-    def configure(self, settings: dict[str, Any], fixed_beta: float, sparsest: bool) -> None:
-        """Change the banks; what is already shown stays."""
-        common: dict[str, Any] = settings | {"hop": HOP, "full_scale_db": 0}
-        changes: list[dict[str, Any]] = [{}, {"beta": fixed_beta}, {"beta": SPARSEST, "bands": 1, "low": 1000}]
-        streams = [FrontEnd(self.sample_rate, **common | change) for change in changes[: 2 + sparsest]]
-        for stream in streams:  # compile now, not while audio waits
-            stream.process(np.zeros(1, np.float32))
-            stream.reset()
-        for lane, stream in zip(self._lanes, self._streams, strict=False):
-            lane.add(stream.flush())
-        row = self.adaptive.power.count
-        for lane in self._lanes:
-            lane.skip_to(row)
-            lane.forget_frames()
-        self._streams, self._origin, self.stream = streams, self.samples.count, streams[0]
+    def __init__(self, choice: Choice, tape: Tape, excerpt: tuple[int, np.ndarray]) -> None:
+        self.choice, self.tape = choice, tape
+        self.first_frame, samples = excerpt
+        self.chosen, self.comparison = self._lanes = [
+            Lane(tape.sample_rate, settings, self.first_frame)
+            for settings in (choice.settings(), choice.comparison_settings())
+        ]
+        self.sparsest: Lane | None = None
+        if choice.show_sparsest and choice.has_beta:
+            one_band = choice.settings() | {"beta": SPARSEST, "frequencies": None, "bands": 1, "low": 1000}
+            self.sparsest = Lane(tape.sample_rate, one_band, self.first_frame)
+            self._lanes.append(self.sparsest)
+        self._as_it_is = Recent(round(ANALYSED_SECONDS / HOP), fill=1.0)
+        self.frequencies = self.chosen.stream.frequencies
+        self._position = round(self.first_frame * FRAME_SECONDS * tape.sample_rate)
+        self._add(samples)
 
     @property
     def rows(self) -> int:
-        """How many rows every running lane has."""
-        return min(lane.power.count for lane in self._lanes[: len(self._streams)])
+        """How many rows every lane has."""
+        return min(lane.rows for lane in self._lanes)
 
-    def add(self, samples: np.ndarray) -> None:
-        self.samples.append(samples)
-        for start in range(0, len(samples), self.sample_rate):
-            for lane, stream in zip(self._lanes, self._streams, strict=False):
-                lane.add(stream.process(samples[start : start + self.sample_rate]))
-        if len(self._streams) < len(self._lanes):
-            self.sparsest.skip_to(self.rows)
+    @property
+    def frames(self) -> int:
+        """How many frames those rows lie in."""
+        return -(-self.rows // ROWS_PER_FRAME)
 
-    def last_seconds(self, seconds: float) -> np.ndarray:
-        """Up to this much audio, starting where one of the running stream's frames does."""
-        end, frame = self.samples.count, FRAME_SECONDS * self.sample_rate
-        frames = math.ceil((max(end - int(seconds * self.sample_rate), 0) - self._origin) / frame)
-        return self.samples.between(min(self._origin + round(frames * frame), end), end)
+    @property
+    def brightening(self) -> Recent:
+        """The tape's. The human ear needs none: it turns quiet sound up itself, and that is worth seeing."""
+        return self._as_it_is if self.choice.is_ear else self.tape.brightening
+
+    @property
+    def can_catch_up(self) -> bool:
+        return self.tape.count - self._position <= KEPT_SECONDS * self.tape.sample_rate
+
+    def catch_up(self) -> None:
+        self._add(self.tape.samples.between(self._position, self.tape.count))
+
+    def _add(self, samples: np.ndarray) -> None:
+        for start in range(0, len(samples), self.tape.sample_rate):
+            for lane in self._lanes:
+                lane.add(samples[start : start + self.tape.sample_rate])
+        self._position += len(samples)
+
+    def moment(self, row: int | None = None) -> Moment | None:
+        """At this row, or else now. None where nothing was heard."""
+        if row is None:
+            start = self.frames - HOLD_FRAMES
+            frame = start + int(np.nan_to_num(self.chosen.level_db.between(start, self.frames), nan=-np.inf).argmax())
+            rows = self.rows - SLICE_ROWS, self.rows
+        else:
+            frame = row // ROWS_PER_FRAME
+            rows = frame * ROWS_PER_FRAME, min((frame + 1) * ROWS_PER_FRAME, self.rows)
+        if not self.first_frame <= frame < self.frames:
+            return None
+        slices = [lane.decibels(lane.power.between(*rows).mean(axis=0)) for lane in (self.chosen, self.comparison)]
+        return Moment(
+            level_db=float(self.chosen.level_db.between(frame, frame + 1)[0]),
+            beta=round(float(self.chosen.beta.between(frame, frame + 1)[0]), 4),
+            controls=self.chosen.controls.between(frame, frame + 1)[0],
+            comparison_controls=self.comparison.controls.between(frame, frame + 1)[0],
+            slice_db=slices[0],
+            comparison_slice_db=slices[1],
+        )

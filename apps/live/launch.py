@@ -9,7 +9,7 @@ from typing import Any
 
 from ..audio.duplex import AidSetup
 from ..audio.portaudio import leave_if_stuck
-from ..audio.sources import Playback, read_clip
+from ..audio.sources import read_clip
 
 _QT_LIBRARIES = (
     "on Debian or Ubuntu: apt install libegl1 libgl1 libxcb-cursor0 libxkbcommon-x11-0 libxcb-icccm4 libxcb-keysyms1"
@@ -51,27 +51,28 @@ def open_window(
     *,
     file: Path | None = None,
     device: str | None = None,
+    output: str | None = None,
     channel: int | str | None = None,
     settings: dict[str, Any] | None = None,
     aid: AidSetup | None = None,
 ) -> None:
-    playback = Playback(read_clip(file, channel)) if file else None
+    clip = read_clip(file, channel) if file else None
     application = _application()
     from .preferences import user_store
     from .session import Session
     from .window import Window
 
     session = Session(settings or {}, user_store())
-    window = Window(session, device, channel, aid)
+    window = Window(session, device=device, output=aid.output_device if aid else output, channel=channel, aid=aid)
     window.show()
-    gc.freeze()  # a full collection of numba's objects would stall the redraw and the audio callback
-    if playback:
-        session.use(playback)
-        window.restyle()
+    gc.freeze()  # a full collection of numba's objects would stall the redraw
+    sys.setswitchinterval(0.0005)  # while another thread compiles, a redraw waits this long for each turn
+    if clip:
+        window.commands.play_clip(clip)
     else:
         window.commands.listen()
     if aid and session.source:
-        window.commands.run_aid(True)
+        window.run_aid(True)
     for interrupt in signal.SIGINT, signal.SIGTERM:
         signal.signal(interrupt, lambda *_: window.close())
     code = application.exec()

@@ -1,137 +1,205 @@
 """What the window shows and changes, apart from how it looks."""
 
 import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QObject, QSettings, Signal
 
-from adaptive_frontend import Settings, analyze
-from adaptive_frontend.analysis.reference import with_reference
+from adaptive_frontend import analyze
+from adaptive_frontend.analysis.result import decibels
+from adaptive_frontend.checks import MAX_RATE
+from adaptive_frontend.errors import explain
 from adaptive_frontend.io.atomic import refuse_overwriting
-from adaptive_frontend.io.samples import ArrayBlocks
 from adaptive_frontend.io.sound_out import write_sound
-from adaptive_frontend.model.criterion import WHOLE_SPEECH_BETA
 
 from ..audio.sources import Playback, Source
-from .history import KEPT_SECONDS, History
-from .preferences import Levels, recall, remember
+from . import measuring
+from .calibration import Calibration
+from .choice import Choice
+from .history import ANALYSED_SECONDS, History
+from .preferences import Levels
+from .tape import KEPT_SECONDS, Tape
 
-DEFAULT_BANDS = 96  # more than a recording's 64, for a smooth picture
-CLIP_LEVEL, CLIP_LIGHT_SECONDS = 0.99, 1.0
-LEAST_MEASURABLE_DBFS = -90
-LEVEL_SETTINGS = "reference_db", "full_scale_db"
+CLIP_LIGHT_SECONDS = 1.0
+PEAK_FALL_DB = 1.0  # each second
 
 
-class Session:
-    """A source, its calibration, and the analysis of what it has given."""
+class Session(QObject):
+    """A source, its calibration, and the analysis of what it has given.
+
+    `choice` is what the user wants, and `history.choice` is what the picture shows. When they differ, another thread
+    analyses the kept sound anew, which may mean compiling, and its history then takes the place of the old.
+    """
+
+    changed = Signal()  # the source, the choice or the history is another
+    failed = Signal(str)  # a choice could not be carried out, and was taken back
+    microphone_swapped = Signal()  # the sound server now gives another microphone under the same name
 
     def __init__(self, settings: dict[str, Any], store: QSettings) -> None:
-        checked = Settings.of({"bands": DEFAULT_BANDS} | settings)
-        if isinstance(checked.reference_db, str):
-            raise ValueError("reference_db must be a level in dB SPL in the live window")
-        self._store, self._given_levels = store, {name: settings[name] for name in LEVEL_SETTINGS if name in settings}
-        self.settings = checked.keywords()
-        self.fixed_beta, self.show_sparsest, self.gain_db = WHOLE_SPEECH_BETA, False, 0.0
+        super().__init__()
+        self.choice, self.calibration = Choice.of(settings), Calibration(store, settings)
         self.source: Source | None = None
-        self.levels, self.load, self._clipped = Levels(), 0.0, -np.inf
-        self.history = self._new_history(48_000)
+        self.gain_db, self.load = 0.0, 0.0
+        self._clipped_at = self._peak_dbfs = -np.inf
+        self._frozen: Tape | None = None  # as it was at the freeze
+        self._gain_at_freeze_db = 0.0
+        self._worker = ThreadPoolExecutor(1)
+        self._job: Future[History] | None = None
+        self._job_started = 0.0
+        # Until there is a source, any rate will do that has room for the bands.
+        highest_hz = max(settings.get("high") or 0, *settings.get("frequencies") or [0])
+        self._start_tape(48_000 if highest_hz < 24_000 else MAX_RATE, self.choice)
 
-    def _stream_settings(self) -> dict[str, Any]:
-        return self.settings | {"reference_db": self.levels.reference_dbfs}
+    @property
+    def levels(self) -> Levels:
+        return self.choice.levels
 
-    def _new_history(self, sample_rate: int) -> History:
-        if (high := self.settings["high"]) and not self.source:
-            sample_rate = 192_000 if high >= sample_rate / 2 else sample_rate
-        return History(sample_rate, self._stream_settings(), self.fixed_beta, self.show_sparsest)
+    @property
+    def frozen(self) -> bool:
+        return self._frozen is not None
+
+    @property
+    def clipping(self) -> bool:
+        return time.monotonic() < self._clipped_at + CLIP_LIGHT_SECONDS
+
+    @property
+    def busy_seconds(self) -> float:
+        """How long the picture has been waiting for the other thread."""
+        return time.monotonic() - self._job_started if self._job else 0.0
+
+    @property
+    def up_to_date(self) -> bool:
+        return self.history.choice == self.choice and self.history.tape is self._shown_tape
+
+    def _start_tape(self, sample_rate: int, choice: Choice) -> None:
+        tape = Tape(sample_rate)
+        self.history = History(choice, tape, tape.last_seconds(0))
+        self.tape = self._shown_tape = tape
+        self._frozen, self._peak_dbfs = None, -np.inf
 
     def use(self, source: Source) -> None:
-        """Listen to `source` from now on. Kernels are compiled before it starts."""
+        """Listen to `source` from now on."""
         self.stop()
-        self.source = source
         try:
-            self.levels = self.levels_for(source.name if source.is_device else None)
-            if isinstance(source, Playback) and "reference_db" not in self._given_levels:
-                self.levels.reference_db = self._speech_reference_db(source.clip.samples, source.sample_rate)
-            self.history = self._new_history(source.sample_rate)
+            levels = self.calibration.meet(source)
+            self._start_tape(source.sample_rate, replace(self.history.choice, levels=levels))
+            self.choice = replace(self.choice, levels=levels)
             source.start()
         except BaseException:
-            self.stop()
+            source.close()
             raise
-
-    def levels_for(self, device: str | None) -> Levels:
-        """What is remembered of a device, unless the command line said otherwise."""
-        levels = replace(recall(self._store, device) if device else Levels(), **self._given_levels)
-        levels.calibrated |= "full_scale_db" in self._given_levels
-        return levels
+        self.source = source
+        self.changed.emit()
 
     def stop(self) -> None:
-        if self.source:
-            self.source.close()
-        self.source = None
+        source, self.source = self.source, None
+        if source:
+            source.close()
+            self.changed.emit()
 
-    def configure(self, *, fixed_beta: float | None = None, show_sparsest: bool | None = None, **settings: Any) -> None:
-        fixed_beta = fixed_beta or self.fixed_beta
-        show_sparsest = self.show_sparsest if show_sparsest is None else show_sparsest
-        self.history.configure(self._stream_settings() | settings, fixed_beta, show_sparsest)
-        self.settings, self.fixed_beta, self.show_sparsest = self.settings | settings, fixed_beta, show_sparsest
+    def choose(self, **changes: Any) -> None:
+        """Change fields of `choice`. The picture follows in a moment, its past too."""
+        self.choice = replace(self.choice, **changes)
+        self.changed.emit()
+
+    def set_gain(self, gain_db: float) -> None:
+        """Live, it applies from now on. Frozen, it applies to all that is shown."""
+        self.gain_db = gain_db
+        if self._frozen:
+            self._shown_tape = self._frozen.copy(gain_db - self._gain_at_freeze_db)
+
+    def freeze(self, frozen: bool) -> None:
+        """A recording pauses. A microphone goes on to the tape, unseen."""
+        if frozen == self.frozen:
+            return
+        if isinstance(self.source, Playback):
+            self.source.paused = frozen
+        self._frozen, self._gain_at_freeze_db = self.tape.copy() if frozen else None, self.gain_db
+        self._shown_tape = self._frozen or self.tape
+        if frozen and self.history.tape is self.tape:
+            self.history.tape = self._shown_tape
+        self.changed.emit()
 
     def pull(self) -> None:
         """Analyse whatever has arrived."""
         started = time.monotonic()
-        if not self.source or not len(samples := self.source.read()):
-            return
-        if np.abs(samples).max() >= CLIP_LEVEL:
-            self._clipped = started
-        self.history.add(samples * np.float32(10 ** (self.gain_db / 20)))
-        seconds = len(samples) / self.source.sample_rate
-        self.load += ((time.monotonic() - started) / seconds - self.load) * min(seconds, 1)
+        if self.source and len(samples := self.source.read()):
+            seconds = len(samples) / self.source.sample_rate
+            self._record(samples, seconds)
+            self.history.catch_up()
+            self.load += ((time.monotonic() - started) / seconds - self.load) * min(seconds, 1)
+            if self.calibration.microphone_has_changed():
+                self.microphone_swapped.emit()
+        self._follow_the_choice()
 
-    @property
-    def clipping(self) -> bool:
-        return time.monotonic() < self._clipped + CLIP_LIGHT_SECONDS
+    def _record(self, samples: np.ndarray, seconds: float) -> None:
+        if np.abs(samples).max() >= measuring.CLIP_LEVEL:
+            self._clipped_at = time.monotonic()
+        # The picture takes only as much of the gain as a faint input needs to reach the reference. The rest, and a
+        # built-in sound's swell, is taken out of its brightness, so that only the filters are seen to change.
+        self._peak_dbfs = max(self._peak_dbfs - PEAK_FALL_DB * seconds, decibels(np.mean(samples**2)))
+        needed_db = max(min(self.gain_db, self.levels.reference_dbfs - self._peak_dbfs), 0)
+        swell_db = self.source.swell_db(len(samples)) if isinstance(self.source, Playback) else 0.0
+        self.tape.add(samples * np.float32(10 ** (self.gain_db / 20)), needed_db - self.gain_db - swell_db)
+
+    def _follow_the_choice(self) -> None:
+        if self._job and self._job.done():
+            job, self._job = self._job, None
+            try:
+                history = job.result()
+            except ValueError as error:
+                self.choice = replace(self.history.choice, levels=self.levels)
+                self.failed.emit(explain(error))
+            else:
+                # Frozen, a tape with the gain of a moment ago is still worth showing while the next is analysed.
+                of_this_sound = history.tape is self._shown_tape or (
+                    self.frozen and history.tape.count == self._shown_tape.count
+                )
+                if of_this_sound and history.can_catch_up:
+                    history.catch_up()
+                    self.history = history
+            self.changed.emit()
+        if not self._job and not self.up_to_date:
+            excerpt = self._shown_tape.last_seconds(ANALYSED_SECONDS)
+            self._job = self._worker.submit(History, self.choice, self._shown_tape, excerpt)
+            self._job_started = time.monotonic()
 
     def set_reference(self, reference_db: float) -> None:
-        self.levels.reference_db = float(reference_db)
-        self.history.stream.reference_db = self.levels.reference_dbfs
-        if self.source and self.source.is_device:
-            remember(self._store, self.source.name, self.levels)
+        self.choose(levels=replace(self.levels, reference_db=float(reference_db)))
+        self.calibration.remember_reference(self.levels)
 
     def set_reference_from_voice(self, seconds: float) -> None:
-        self.set_reference(self._speech_reference_db(self._heard(seconds), self.history.sample_rate))
+        heard = self._heard(seconds)
+        self.set_reference(measuring.speech_reference_db(heard, self.tape.sample_rate, self.levels.full_scale_db))
 
     def calibrate(self, level_db: float, seconds: float) -> None:
-        """The last `seconds` were at `level_db` dB SPL. The reference stays with the same sound, so β is unchanged."""
-        reference_dbfs = self.levels.reference_dbfs
-        self.levels.full_scale_db = level_db - 10 * float(np.log10(self._heard(seconds).var()))
-        self.levels.calibrated = True
-        self.set_reference(reference_dbfs + self.levels.full_scale_db)
+        """The last `seconds` were at `level_db` dB SPL."""
+        self.set_calibration(level_db - measuring.steady_level_dbfs(self._heard(seconds), self.tape.sample_rate))
+
+    def set_calibration(self, full_scale_db: float | None) -> None:
+        """None clears it."""
+        self.choose(levels=self.levels.with_calibration(full_scale_db))
+        self.calibration.remember_calibration(self.levels)
 
     def _heard(self, seconds: float) -> np.ndarray:
         """Recent input, before the gain slider."""
-        samples = self.history.last_seconds(seconds) / 10 ** (self.gain_db / 20)
-        if not self.source or not len(samples) or samples.var() < 10 ** (LEAST_MEASURABLE_DBFS / 10):
-            raise ValueError("Nothing was heard, so nothing was changed.")
-        if self.source.is_device and np.abs(samples).max() >= CLIP_LEVEL:
-            raise ValueError("The input clipped, so nothing was changed. Turn the microphone down and try again.")
+        samples = self.tape.last_seconds(seconds if self.source else 0)[1] / 10 ** (self.gain_db / 20)
+        measuring.check_heard(samples, from_device=bool(self.source and self.source.is_device))
         return samples
 
-    def _speech_reference_db(self, samples: np.ndarray, sample_rate: int) -> float:
-        settings = Settings(full_scale_db=self.levels.full_scale_db)
-        return np.ravel(with_reference(settings, ArrayBlocks(samples, sample_rate), sample_rate).reference_db).item()  # type: ignore[arg-type]
-
     def last_minute(self) -> np.ndarray:
-        return self.history.last_seconds(KEPT_SECONDS).copy()
+        """Up to now, or up to the freeze."""
+        return self._shown_tape.last_seconds(KEPT_SECONDS)[1]
 
     def save(self, samples: np.ndarray, wav: Path, npz: Path) -> None:
         """Write `samples`, and their analysis under the present settings."""
         if not len(samples):
             raise ValueError("There is no audio to save yet.")
-        refuse_overwriting(
-            [self.source.clip.path] if isinstance(self.source, Playback) and self.source.clip.path else [], [wav, npz]
-        )
-        levels = {name: getattr(self.levels, name) for name in LEVEL_SETTINGS}
-        write_sound(wav, [samples], self.history.sample_rate, 1, as_float=True)
-        analyze(samples, self.history.sample_rate, **self.settings | levels).save(npz)
+        played = self.source.clip.path if isinstance(self.source, Playback) else None
+        refuse_overwriting([played] if played else [], [wav, npz])
+        write_sound(wav, [samples], self.tape.sample_rate, 1, as_float=True)
+        analyze(samples, self.tape.sample_rate, **self.choice.settings()).save(npz)

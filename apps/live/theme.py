@@ -7,75 +7,85 @@ import pyqtgraph as pg
 from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication, QGraphicsItem
 
-_DARK = {"paper": "#14161b", "ink": "#e8e8e8", "faint": "#8a909c", "well": "#262a33", "alarm": "#ff5252"}
-_DARK |= {"level": "#56b4e9", "beta": "#ffb000", "sparsest": "#3ddc97", "ghost": "#4a505c"}
-_LIGHT = {"paper": "#ffffff", "ink": "#1a1a1a", "faint": "#70757e", "well": "#e9ebef", "alarm": "#d01818"}
-_LIGHT |= {"level": "#0072b2", "beta": "#c84b00", "sparsest": "#007f5c", "ghost": "#cdd1d8"}
+# Each role's colour on dark and on light. "now" is whatever adapts, and "quiet" also whatever it is compared with.
+_COLOURS = {
+    "paper": ("#14161b", "#ffffff"),
+    "well": ("#262a33", "#e9ebef"),
+    "ink": ("#e8e8e8", "#1a1a1a"),
+    "faint": ("#9aa0ac", "#60656e"),
+    "alarm": ("#ff5252", "#d01818"),
+    "now": ("#ffb000", "#c85200"),
+    "quiet": ("#56b4e9", "#0072b2"),
+    "loud": ("#f48fc8", "#a8327e"),
+    "sparsest": ("#3ddc97", "#007f5c"),
+}
+DESK_PIXELS, PROJECTOR_LINES = 13, 47  # the type's height, and on a projector how many such would fill the screen
 
 
 @dataclass(frozen=True)
 class Theme:
     dark: bool = True
     projector: bool = False  # larger type and thicker lines
-    screen_height: int = 800
+    screen_height: int = 768
+
+    @property
+    def size(self) -> int:
+        """Of ordinary type, in pixels."""
+        return max(round(self.screen_height / PROJECTOR_LINES), DESK_PIXELS) if self.projector else DESK_PIXELS
 
     def colour(self, role: str) -> QColor:
-        return QColor((_DARK if self.dark else _LIGHT)[role])
+        on_dark, on_light = _COLOURS[role]
+        return QColor(on_dark if self.dark else on_light)
 
-    def pen(self, role: str, *, thin: bool = False, **options: Any) -> Any:
-        return pg.mkPen(self.colour(role), width=1 if thin else 3 if self.projector else 2, **options)
+    def tint(self, role: str, share: float = 0.25) -> QColor:
+        """The colour thinned with the paper's. It is opaque, which is quicker to paint."""
+        mixed = zip(self.colour(role).getRgb(), self.colour("paper").getRgb(), strict=True)  # type: ignore[call-overload]
+        return QColor(*(round(share * ink + (1 - share) * paper) for ink, paper in mixed))
+
+    def pen(self, role: str, width: float = 2, **options: Any) -> Any:
+        """`width` is in pixels at a desk."""
+        return pg.mkPen(self.colour(role), width=int(width * self.size / DESK_PIXELS), **options)
 
     def font(self, scale: float = 1.0, *, bold: bool = False) -> QFont:
         font = QFont(QApplication.font())
-        font.setPixelSize(round(scale * (max(17, self.screen_height / 47) if self.projector else 13)))
+        font.setPixelSize(round(scale * self.size))
         font.setBold(bold)
         return font
 
     def palette(self) -> QPalette:
         palette, role = QPalette(self.colour("well"), self.colour("paper")), QPalette.ColorRole
-        for text in role.WindowText, role.Text, role.ButtonText:
+        for text in role.WindowText, role.Text, role.ButtonText, role.PlaceholderText:
             palette.setColor(text, self.colour("ink"))
             palette.setColor(QPalette.ColorGroup.Disabled, text, self.colour("faint"))
         palette.setColor(role.Base, self.colour("well"))
-        palette.setColor(role.Highlight, self.colour("level"))
+        palette.setColor(role.Highlight, self.colour("quiet"))
         return palette
 
-    def style_axis(self, axis: Any, label: str | None = None, role: str = "ink") -> None:
-        axis.setPen(self.pen("faint", thin=True))
-        axis.setTextPen(self.colour("ink"))
+    def style_axis(self, axis: Any, label: str | None = None, *, room: float | None = None) -> None:
+        """`room` is its width, or a bottom axis's height, in units of the type's size."""
+        axis.setPen(self.pen("faint", 1))
+        axis.setTextPen(self.colour("faint"))
         axis.setTickFont(self.font())
         axis.setStyle(tickLength=4, maxTickLevel=0, hideOverlappingLabels=False)
-        if label is not None:
-            axis.setLabel(label, color=self.colour(role).name(), **{"font-size": f"{self.font().pixelSize()}px"})
-        for item in axis, axis.label:  # drawn once, not sixty times a second
-            item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        axis.setLabel(label, color=self.colour("faint").name(), **{"font-size": f"{self.size}px"})
+        if room is not None:
+            (axis.setHeight if axis.orientation == "bottom" else axis.setWidth)(room * self.size)
+        cache(axis, axis.label)
 
-    def style_title(self, plot: Any, text: str, role: str = "ink") -> None:
-        size = f"{self.font().pixelSize()}px"
-        plot.setTitle(text, color=self.colour(role).name(), size=size, bold=True, justify="left")
-        plot.titleLabel.item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-
-
-def still_plot(layout: Any, row: int, column: int = 0) -> Any:
-    """A plot that the mouse does not move."""
-    plot = layout.addPlot(row, column, enableMenu=False)
-    plot.setMouseEnabled(False, False)
-    plot.hideButtons()
-    for side in "left", "right", "bottom":
-        plot.getAxis(side).setSIPrefixEnableRanges(())  # or half a second would read 500
-        plot.getAxis(side).enableAutoSIPrefix(False)
-    plot.disableAutoRange()
-    return plot
+    def style_title(self, plot: Any, text: str, role: str = "ink", aside: str = "") -> None:
+        """`text` and `aside` are rich text."""
+        if aside:
+            text += f'<span style="color: {self.colour("faint").name()}; font-weight: normal">&nbsp; {aside}</span>'
+        # A title that is given to pyqtgraph would widen its plot to fit, so it gets a blank and we fill that in.
+        plot.setTitle("&nbsp;", size=f"{self.size}px", justify="left")
+        style = f"color: {self.colour(role).name()}; font-size: {self.size}px; font-weight: bold"
+        plot.titleLabel.item.setHtml(f'<span style="{style}">{text}</span>')
+        plot.titleLabel.setMaximumHeight(1.7 * self.size)
+        plot.layout.setRowFixedHeight(0, 1.7 * self.size)
+        cache(plot.titleLabel.item)
 
 
-def add_line(plot: Any) -> Any:
-    """A line with gaps at NaN. Drawing it as segments keeps a thick pen fast."""
-    line = pg.PlotCurveItem(connect="finite")
-    line.setSegmentedLineMode("on")
-    plot.addItem(line)
-    return line
-
-
-def set_ticks(axis: Any, positions: Any, values: Any = None) -> None:
-    values = positions if values is None else values
-    axis.setTicks([[(float(position), f"{value:g}") for position, value in zip(positions, values, strict=True)]])
+def cache(*items: Any) -> None:
+    """These are then drawn once, and not sixty times a second."""
+    for item in items:
+        item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)

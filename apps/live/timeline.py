@@ -1,187 +1,243 @@
-"""The scrolling part: two spectrograms, the level and β, on one time axis."""
+"""The scrolling half of the window: two spectrograms, the level, and β or a width, on one time axis."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 
-from adaptive_frontend import LevelCurve
-from adaptive_frontend.analysis.result import decibels
 from adaptive_frontend.checks import MAX_BETA, MIN_BETA
-from adaptive_frontend.model.bands import frequency_ticks, level_rule
+from adaptive_frontend.model.bands import frequency_ticks
+from adaptive_frontend.model.settings import FRAME_SECONDS
 
-from .history import HOP, MAX_COLUMNS, SPANS_SECONDS
-from .session import Session
-from .theme import Theme, add_line, set_ticks, still_plot
+from .bank_panels import beta_range
+from .choice import ERB, HUMAN, IMPAIRED, Choice
+from .history import MAX_COLUMNS, ROWS_PER_FRAME, SPANS_SECONDS, History
+from .picked import Picked, hertz
+from .plots import add_line, leave_input_alone, set_ticks, still_plot
+from .tape import HOP
+from .theme import Theme
 
-RANGE_DB, DIFFERENCE_DB = 65, 3
-ROWS_PER_FRAME = 16
+RANGE_DB = 60
+BETA_DIFFERENCE_DB, EAR_DIFFERENCE_DB = 6, 30
+SHARES = 24, 24, 11, 16  # of the height, from the top
 
 
-class Frozen(NamedTuple):
-    """All of the kept past, at full resolution. Levels are in dB re full scale."""
+def titles(choice: Choice) -> tuple[str, str]:
+    """Of the chosen filters' spectrogram, and of the comparison's."""
+    if choice.tuning == IMPAIRED:
+        return "An ear with hearing loss", "A normal ear"
+    if choice.tuning == HUMAN:
+        return "The human ear, adapting", f"The same ear held still, as at {choice.held_level_db:g} dB"
+    if choice.tuning == ERB:
+        return "Fixed ERB filters", "The same filters held still: no different"
+    held = f"The same filters held still, at β = {choice.held_beta:g}"
+    if isinstance(choice.beta, float):
+        return f"Filters fixed at β = {choice.beta:g}", held
+    return "Filters that adapt to the level" if choice.curve else "Filters with the sparsest β", held
 
-    adaptive_db: np.ndarray
-    fixed_db: np.ndarray
-    track: np.ndarray
-    sparsest: np.ndarray
+
+def _seconds_ago(values: list[float], *_: float) -> list[str]:
+    return [f"{value:g} s".replace("-", "−") if round(value, 6) else "now" for value in values]
 
 
 class Timeline(pg.GraphicsLayoutWidget):
-    pointed = Signal(str)  # what lies under the cursor
+    """Times are in seconds before the end of the history."""
 
-    def __init__(self, session: Session) -> None:
+    pointed = Signal(int, int)  # frozen: the row under the cursor, and the band, or -1 beside the spectrograms
+    band_clicked = Signal(float)
+
+    def __init__(self) -> None:
         super().__init__()
-        self._session, self.span, self.difference = session, 4.0, False
-        self.frozen: Frozen | None = None
-        self.plots = self.upper, self.lower, self.level, self.beta = [still_plot(self, row) for row in range(4)]
-        for row, share in enumerate([20, 20, 9, 17]):
-            self.ci.layout.setRowStretchFactor(row, share)
-            self.plots[row].showAxis("bottom", row == 3)
-            self.plots[row].setPreferredHeight(10)
-            self.plots[row].sigXRangeChanged.connect(self._share_zoom)
+        leave_input_alone(self)
+        self.span, self.difference, self.frozen = 4.0, False, False
+        self.plots = self.upper, self.lower, self.level, self.tuning = [still_plot(self, row) for row in range(4)]
+        self._cursors = [pg.InfiniteLine(angle=90) for _ in self.plots]
         self.images, self._bars = [pg.ImageItem(), pg.ImageItem()], [still_plot(self, row, 1) for row in range(2)]
+        self.ci.setContentsMargins(0, 6, 8, 0)
         for plot, image, bar in zip(self.plots, self.images, self._bars, strict=False):
             plot.addItem(image)
             bar.addItem(pg.ImageItem(np.arange(256, dtype=np.uint8)[None]))
             bar.showAxes((False, False, True, False), showValues=(False, False, True, False))
             bar.setPreferredHeight(10)
-        self._reference = pg.InfiniteLine(angle=0)
+        for row, (plot, cursor) in enumerate(zip(self.plots, self._cursors, strict=True)):
+            self.ci.layout.setRowStretchFactor(row, SHARES[row])
+            plot.showAxis("bottom", plot is self.tuning)
+            plot.setPreferredHeight(10)
+            plot.setLimits(xMin=-SPANS_SECONDS[-1], xMax=0, minXRange=0.02)
+            plot.sigXRangeChanged.connect(self._share_zoom)
+            plot.addItem(cursor, ignoreBounds=True)
+        self.tuning.getAxis("bottom").tickStrings = _seconds_ago
+        self._reference, self._marker = pg.InfiniteLine(angle=0), pg.ArrowItem(angle=180, pen=None)
         self.level.addItem(self._reference)
-        self.lines = {"level": add_line(self.level), "sparsest": add_line(self.beta), "beta": add_line(self.beta)}
+        self.upper.addItem(self._marker, ignoreBounds=True)
+        self.level_line = add_line(self.level)
+        self.sparsest_line, self.normal_line, self.tuning_line = (add_line(self.tuning) for _ in range(3))
         self.scene().sigMouseMoved.connect(self._point)
-        self._shown_row = -1
+        self.scene().sigMouseClicked.connect(self._clicked)
+        self._drawn: object = None
+        self._band = 0
+        self._evened: bool | None = None  # whether the title says that a sweep of level is taken out of the brightness
+        self.set_frozen(False)
 
-    def restyle(self, theme: Theme) -> None:
-        """Bring all that does not scroll up to date."""
-        session, levels, size = self._session, self._session.levels, theme.font().pixelSize()
-        beta, frequencies = session.settings["beta"], session.history.stream.frequencies
+    def set_span(self, seconds: float) -> None:
+        self.span, self._drawn = seconds, None
+        self.upper.setXRange(-seconds, 0, padding=0)
+
+    def set_frozen(self, frozen: bool) -> None:
+        self.frozen = frozen
+        self.set_span(self.span)
+        for plot, cursor in zip(self.plots, self._cursors, strict=True):
+            plot.setMouseEnabled(frozen, False)
+            cursor.hide()
+        for image in self.images:
+            image.setAutoDownsample(frozen)
+
+    def restyle(self, theme: Theme, history: History, picked: Picked) -> None:
+        """Bring all that does not scroll up to date. The zoom stays."""
+        self._history, self._picked, self._band, self._drawn = history, picked, picked.band, None
         self.setBackground(theme.colour("paper"))
-        fixed = f"fixed β = {session.fixed_beta:g}"
-        chosen = (
-            "Adaptive β" if isinstance(beta, LevelCurve) else "Sparsest β" if isinstance(beta, str) else f"β = {beta:g}"
-        )
-        theme.style_title(self.upper, chosen, "beta")
-        theme.style_title(self.lower, f"{chosen} minus {fixed}" if self.difference else f"For comparison: {fixed}")
-        theme.style_title(self.level, f"Level ({levels.unit})", "level")
-        green = f' <span style="color: {theme.colour("sparsest").name()}">and the sparsest β of each frame</span>'
-        theme.style_title(self.beta, "Selected β" + green * session.show_sparsest, "beta")
+        self._restyle_spectrograms(theme, history.choice)
+        self._restyle_level(theme, history.choice)
+        self._restyle_tuning(theme, history.choice)
+        for plot, cursor in zip(self.plots, self._cursors, strict=True):
+            theme.style_axis(plot.getAxis("left"), room=4.4)
+            cursor.setPen(theme.pen("sparsest", 1.5))
+        theme.style_axis(self.tuning.getAxis("bottom"), room=1.7)
+        self._marker.setStyle(headLen=1.1 * theme.size, tipAngle=55, brush="white", pen="black", angle=0)
+        self._place_marker()
+        self.refresh()
 
-        top = levels.reference_db + 3
-        self._ranges_db = [
-            (top - RANGE_DB, top),
-            (-DIFFERENCE_DB, DIFFERENCE_DB) if self.difference else (top - RANGE_DB, top),
-        ]
-        maps = "magma", (("CET-D4" if theme.dark else "CET-D1A") if self.difference else "magma")
-        positions, ticks_hz = frequency_ticks(frequencies)
+    def _restyle_spectrograms(self, theme: Theme, choice: Choice) -> None:
+        self._theme, self._evened = theme, None
+        top = choice.levels.reference_db + 3
+        self._ranges_db, maps = [(top - RANGE_DB, top)] * 2, ["magma"] * 2
+        if self.difference:
+            most = BETA_DIFFERENCE_DB if choice.has_beta else EAR_DIFFERENCE_DB
+            self._ranges_db[1], maps[1] = (-most, most), "CET-D4" if theme.dark else "CET-D1A"
+            than = "normal" if choice.tuning == IMPAIRED else "held still"
+            theme.style_title(self.lower, "The difference", "ink", f"red is stronger than {than}")
+        else:
+            theme.style_title(self.lower, titles(choice)[1], "quiet")
+        positions, ticks_hz = frequency_ticks(self._history.frequencies)
+        labels = [f"{tick / 1000:g} kHz" if tick >= 1000 else f"{tick:g} Hz" for tick in ticks_hz]
+        kept = ticks_hz != 250  # too near its neighbours
         for plot, image, bar, name, (low, high) in zip(
             self.plots, self.images, self._bars, maps, self._ranges_db, strict=False
         ):
-            theme.style_axis(plot.getAxis("left"), "Hz")
-            set_ticks(plot.getAxis("left"), positions[ticks_hz != 250] + 0.5, ticks_hz[ticks_hz != 250])
-            plot.setLimits(yMin=0, yMax=len(frequencies))
-            plot.setYRange(0, len(frequencies), padding=0)
+            set_ticks(plot.getAxis("left"), positions[kept] + 0.5, np.array(labels)[kept])
+            plot.setLimits(yMin=0, yMax=len(self._history.frequencies))
+            plot.setYRange(0, len(self._history.frequencies), padding=0)
             colours = pg.colormap.get(name).getLookupTable(nPts=256)
             image.setLookupTable(colours)
             bar.items[0].setLookupTable(colours)
             bar.items[0].setRect(QRectF(0, low, 1, high - low))
             bar.setRange(xRange=(0, 1), yRange=(low, high), padding=0)
-            theme.style_title(bar, "dB")
-            theme.style_axis(bar.getAxis("right"))
-            step = 20 if high - low > 40 else 1
-            set_ticks(bar.getAxis("right"), np.arange(np.ceil(low / step) * step, high + 0.1, step) + 0.0)
-            bar.getAxis("right").setWidth(2.6 * size)
-            bar.setFixedWidth(3.9 * size)
+            theme.style_title(bar, "")
+            theme.style_axis(bar.getAxis("right"), room=3.7)
+            step = 20 if high - low > 40 else 5
+            *ticks, top_tick = step * np.arange(np.ceil(low / step), high / step)
+            set_ticks(bar.getAxis("right"), [*ticks, top_tick], [*ticks, f"{top_tick:g} dB"])
+            bar.setFixedWidth(4.4 * theme.size)
 
-        self.level.setYRange(top - 55, top + 12, padding=0)
-        set_ticks(self.level.getAxis("left"), 20 * np.arange(np.ceil((top - 53) / 20), (top + 10) / 20) + 0.0)
+    def _restyle_level(self, theme: Theme, choice: Choice) -> None:
+        levels = choice.levels
+        theme.style_title(self.level, "How loud", aside=levels.unit)
+        self._least_db = levels.reference_db - 50
+        self.level.setYRange(self._least_db - 2, levels.reference_db + 15, padding=0)
+        set_ticks(self.level.getAxis("left"), 20 * round(levels.reference_db / 20) - np.array([0, 40]))
         self._reference.setPos(levels.reference_db)
-        self._reference.setPen(theme.pen("faint", thin=True, style=Qt.PenStyle.DashLine))
-        betas = level_rule(session.history.stream.settings).betas
-        low, high = (MIN_BETA, MAX_BETA) if session.show_sparsest else (min(betas[0], 0.64), max(betas[-1], 0.87))
-        self.beta.setYRange(low, high, padding=0.12)
-        set_ticks(self.beta.getAxis("left"), np.round([low, high], 2))
-        for plot in self.level, self.beta:
-            theme.style_axis(plot.getAxis("left"))
-        for plot in self.plots:
-            plot.getAxis("left").setWidth(4.6 * size)
-        theme.style_axis(self.beta.getAxis("bottom"), "Time (s)")
-        self.beta.getAxis("bottom").setHeight(3 * size)
-        for role, line in self.lines.items():
-            line.setPen(theme.pen(role, thin=role == "sparsest" and not theme.projector))
-        self.lines["sparsest"].setVisible(session.show_sparsest)
-        self.upper.setXRange(-self.span, 0, padding=0)
-        self._shown_row = -1
-        self.refresh()
+        self._reference.setPen(theme.pen("faint", 1, style=Qt.PenStyle.DashLine))
+        self._reference.setVisible(bool(choice.curve))
+        self.level_line.setPen(theme.pen("ink"))
 
-    def freeze(self, frozen: bool) -> None:
-        history, self.frozen = self._session.history, None
-        if frozen:
-            rows = history.rows - round(SPANS_SECONDS[-1] / HOP), history.rows
-            upper, lower = (decibels(lane.power.between(*rows)) for lane in (history.adaptive, history.fixed))
-            tracks = history.adaptive.track.between(*rows).copy(), history.sparsest.track.between(*rows)[:, 1].copy()
-            self.frozen = Frozen(upper, lower, *tracks)
-        for plot in self.plots:
-            plot.setMouseEnabled(frozen, False)
-            plot.setLimits(xMin=-SPANS_SECONDS[-1], xMax=0, minXRange=0.02)
-        for image in self.images:
-            image.setAutoDownsample(frozen)
+    def _restyle_tuning(self, theme: Theme, choice: Choice) -> None:
+        picked, sparsest = self._picked, self._history.sparsest
+        self.tuning.invertY(choice.has_beta)  # so that it rises with the level, as the widths do
+        if choice.has_beta:
+            green = f'; <span style="color: {theme.colour("sparsest").name()}">green: the sparsest β</span>'
+            theme.style_title(self.tuning, "Selected β", "now", "up is wider" + (green if sparsest else ""))
+            ends = np.round((MIN_BETA, MAX_BETA) if sparsest else beta_range(picked), 2)
+        else:
+            theme.style_title(self.tuning, f"Width of the filter at {hertz(picked.centre_hz)}", "now", "in Hz")
+            margin = 1.0 if picked.adapts else 1.2
+            ends = np.round([picked.narrowest_hz / margin, picked.widest_hz * margin], -1)
+        self.tuning.setYRange(*ends, padding=0.14)
+        set_ticks(self.tuning.getAxis("left"), ends)
+        self.tuning_line.setPen(theme.pen("now"))
+        self.sparsest_line.setPen(theme.pen("sparsest", 1))
+        self.sparsest_line.setVisible(bool(sparsest))
+        self.normal_line.setPen(theme.pen("quiet"))
+        self.normal_line.setVisible(choice.tuning == IMPAIRED)
 
     def refresh(self) -> None:
-        """Draw what has been analysed since the last call."""
-        history, rows = self._session.history, round(self.span / HOP)
-        if self._shown_row == history.rows or (self.frozen and self._shown_row >= 0):
+        """Draw what has been analysed since the last call. Frozen, that is all of the past, at full resolution."""
+        history, brightening = self._history, self._history.brightening
+        if self._drawn == history.rows:
             return
-        self._shown_row = history.rows
+        self._drawn, lanes = history.rows, (history.chosen, history.comparison)
+        rows = round((SPANS_SECONDS[-1] if self.frozen else self.span) / HOP)
         if self.frozen:
-            self._draw(SPANS_SECONDS[-1], *self.frozen, row=0)
-            return
-        per_column = -(-rows // MAX_COLUMNS)
-        end = history.rows // per_column
-        upper, lower = (
-            lane.columns_db(end, rows // per_column, per_column) for lane in (history.adaptive, history.fixed)
-        )
-        shown = end * per_column - rows, end * per_column
-        track, sparsest = history.adaptive.track.between(*shown), history.sparsest.track.between(*shown)[:, 1]
-        self._draw(self.span, upper, lower, track, sparsest, row=shown[0])
+            end = history.rows
+            upper, lower = (lane.picture_db(end - rows, end, brightening) for lane in lanes)
+        else:
+            per_column = -(-rows // MAX_COLUMNS)
+            columns = history.rows // per_column
+            end = columns * per_column
+            upper, lower = (lane.scrolled_db(columns, rows // per_column, brightening, per_column) for lane in lanes)
+        pictures = upper, upper - lower if self.difference else lower
+        for image, values, range_db in zip(self.images, pictures, self._ranges_db, strict=True):
+            image.setImage(values, autoLevels=False, levels=range_db)
+            image.setRect(QRectF(-rows * HOP, 0, rows * HOP, values.shape[1]))
+        evened = bool(np.abs(brightening.between(end - rows, end) - 1).max() > 0.1)
+        if evened != self._evened:
+            self._evened, aside = evened, "loudness evened out" if evened else "brighter is stronger"
+            self._theme.style_title(self.upper, titles(history.choice)[0], "now", aside)
+        self._draw_lines((end - rows) // ROWS_PER_FRAME, history.frames, end * HOP)
 
-    def _draw(
-        self, seconds: float, upper: np.ndarray, lower: np.ndarray, track: np.ndarray, sparsest: np.ndarray, row: int
-    ) -> None:
-        full_scale_db = self._session.levels.full_scale_db
-        pictures = (upper, full_scale_db), (upper - lower, 0) if self.difference else (lower, full_scale_db)
-        for image, (values, offset), (low, high) in zip(self.images, pictures, self._ranges_db, strict=True):
-            image.setImage(values, autoLevels=False, levels=(low - offset, high - offset))
-            image.setRect(QRectF(-seconds, 0, seconds, values.shape[1]))
-        # One point for each frame, always from the same place in it, so that the lines do not shimmer.
-        step = ROWS_PER_FRAME if seconds > 0.5 and not self.frozen else 1
-        picked = np.arange(-row % step, len(track), step)
-        times = (picked + 0.5) * HOP - seconds
-        self.lines["level"].setData(times, np.maximum(track[picked, 0] + full_scale_db, self._ranges_db[0][0]))
-        self.lines["beta"].setData(times, track[picked, 1])
-        if self._session.show_sparsest:
-            self.lines["sparsest"].setData(times, sparsest[picked])
+    def _draw_lines(self, start: int, end: int, now_seconds: float) -> None:
+        """One point in the middle of each frame from `start` to `end`."""
+        history, chosen = self._history, self._history.chosen
+        times = (np.arange(start, end) + 0.5) * FRAME_SECONDS - now_seconds
+        self.level_line.setData(times, np.maximum(chosen.level_db.between(start, end), self._least_db))
+        if history.choice.has_beta:
+            self.tuning_line.setData(times, chosen.beta.between(start, end))
+        else:
+            self.tuning_line.setData(
+                times, self._picked.own.widths_hz(chosen.controls.between(start, end)[:, self._band])
+            )
+        if history.choice.tuning == IMPAIRED:
+            normal_controls = history.comparison.controls.between(start, end)[:, self._band]
+            self.normal_line.setData(times, self._picked.other.widths_hz(normal_controls))
+        if history.sparsest:
+            self.sparsest_line.setData(times, history.sparsest.beta.between(start, end))
 
     def _share_zoom(self, source: pg.ViewBox, seconds: tuple[float, float]) -> None:
         for plot in self.plots:
             if plot.vb is not source and tuple(plot.viewRange()[0]) != tuple(seconds):
                 plot.setXRange(*seconds, padding=0)
+        self._place_marker()
+
+    def _place_marker(self) -> None:
+        start, end = self.upper.viewRange()[0]
+        self._marker.setPos(end - (end - start) / 30, self._band + 0.5)
+
+    def _under(self, position: QPointF) -> tuple[float, int] | None:
+        """The time, and the band or -1."""
+        for plot in self.plots:
+            if plot.vb.sceneBoundingRect().contains(position):
+                point, top = plot.vb.mapSceneToView(position), len(self._history.frequencies) - 1
+                return point.x(), int(np.clip(point.y(), 0, top)) if plot in (self.upper, self.lower) else -1
+        return None
 
     def _point(self, position: QPointF) -> None:
-        plot = next((plot for plot in self.plots if plot.vb.sceneBoundingRect().contains(position)), None)
-        if not self.frozen or not plot:
-            return
-        point, levels = plot.vb.mapSceneToView(position), self._session.levels
-        row = int(np.clip(len(self.frozen.track) + np.floor(point.x() / HOP), 0, len(self.frozen.track) - 1))
-        level_dbfs, beta = self.frozen.track[row]
-        parts = [f"{point.x():.3f} s"]
-        if plot in (self.upper, self.lower):
-            band = int(np.clip(point.y(), 0, self.frozen.adaptive_db.shape[1] - 1))
-            adaptive, fixed = (image[row, band] + levels.full_scale_db for image in self.frozen[:2])
-            parts.append(
-                f"{self._session.history.stream.frequencies[band]:.0f} Hz: {adaptive:.1f} dB (fixed β: {fixed:.1f})"
-            )
-        if np.isfinite(beta):
-            parts += [f"level {level_dbfs + levels.full_scale_db:.1f} {levels.unit}", f"β {beta:.2f}"]
-        self.pointed.emit("   ·   ".join(parts))
+        if self.frozen and (under := self._under(position)):
+            seconds, band = under
+            for cursor in self._cursors:
+                cursor.setPos(seconds)
+                cursor.show()
+            self.pointed.emit(self._history.rows + min(int(np.floor(seconds / HOP)), -1), band)
+
+    def _clicked(self, click: Any) -> None:
+        if (under := self._under(click.scenePos())) and under[1] >= 0:
+            self.band_clicked.emit(under[1])

@@ -1,96 +1,171 @@
-"""The live window: its layout, and the timers that redraw it."""
+"""The live window: its layout, the wiring between its parts, and the timers that redraw it."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QApplication,
-    QGraphicsView,
     QHBoxLayout,
     QLabel,
     QMainWindow,
     QSizePolicy,
+    QStackedLayout,
     QVBoxLayout,
     QWidget,
 )
 
+from adaptive_frontend import Audiogram, LevelCurve
+from adaptive_frontend.model.audiogram import EARS
+
 from ..audio.duplex import AidSetup, Duplex
-from ..audio.sources import Playback
+from ..audio.sounds import SOUNDS
 from .aid_panel import AidPanel
-from .commands import Commands
-from .controls import Controls
+from .choice import IMPAIRED, PAPER
+from .commands import PREPARING_AID, Commands
+from .controls import SPEECH, Controls
 from .gauges import Gauges
+from .help_page import HelpPage
 from .history import SPANS_SECONDS
+from .picked import Picked
 from .session import Session
+from .tape import HOP
 from .theme import Theme
 from .timeline import Timeline
-from .widgets import Banner
+from .watch import Watch
+from .widgets import Banner, Offers
 
 # The stream gives a frame every 16 ms. Looking more often, and drawing only when one has come, shows each at once.
-LOOK_MS, STATUS_MS = 3, 250
+LOOK_MS, STATUS_MS, NOTE_MS = 3, 250, 6000
+LARGEST, FRAME_MARGIN = QSize(1500, 900), QSize(16, 72)  # at the start; the margin is for a title bar and a task bar
+FIRST_PICKED_HZ, BANDS_A_STEP = 4000.0, 4
 FROZEN_HINT = "Frozen: scroll to zoom, drag to pan, point to read. Space goes on."
 
 
 class Window(QMainWindow):
     def __init__(
-        self, session: Session, device: str | None = None, channel: int | str | None = None, aid: AidSetup | None = None
+        self,
+        session: Session,
+        *,
+        device: str | None = None,
+        output: str | None = None,
+        channel: int | str | None = None,
+        aid: AidSetup | None = None,
     ) -> None:
         super().__init__()
-        self.session, self.theme = session, Theme()
-        self.banner, self.timeline, self.gauges, self.aid_panel = (
-            Banner(),
-            Timeline(session),
-            Gauges(session),
-            AidPanel(aid),
-        )
-        self.commands = Commands(self, device, channel)
-        self.controls = Controls(self)
+        self.session, self.theme, self.picked_hz = session, Theme(), FIRST_PICKED_HZ
+        self.commands, self.controls = Commands(session, device, output, channel), Controls()
+        self.watch = Watch(session, self.commands)
+        self.banner, self.gauges, self.timeline, self.help = Banner(), Gauges(), Timeline(), HelpPage()
+        self.aid_panel = AidPanel(aid)
         self.status, self.readout = (QLabel(textFormat=Qt.TextFormat.PlainText) for _ in range(2))
-        self._frozen_minute: np.ndarray | None = None
+        self._cursor: tuple[int, int] | None = None  # frozen: the row and the band that were last pointed at
         self._drawn_rows = 0
-        self._problem: str | None = None
+        self._drawn_from: object = None
         self._lay_out()
-
-        self.timeline.pointed.connect(self.readout.setText)
-        self.aid_panel.wants_file.connect(self.commands.load_audiogram)
-        self.aid_panel.wants_running.connect(self.commands.run_aid)
+        self._connect_parts()
+        self._connect_keys()
         self.timers = QTimer(self), QTimer(self)
         for timer, work, interval in zip(self.timers, (self.redraw, self._check), (LOOK_MS, STATUS_MS), strict=True):
             timer.setTimerType(Qt.TimerType.PreciseTimer)
             timer.timeout.connect(work)
             timer.start(interval)
+        self.set_theme()
         self.show_aid(aid is not None)
+        self._show_devices()
 
     def _lay_out(self) -> None:
-        self._side = QWidget()
-        side = QVBoxLayout(self._side)
-        side.setContentsMargins(0, 0, 8, 4)
-        side.addWidget(self.gauges, 1)
-        for control in self.controls.gain, self.controls.reference, self.controls.voice:
-            side.addWidget(control)
-        panels = QHBoxLayout()
-        for panel, stretch in (self.timeline, 1), (self._side, 0), (self.aid_panel, 0):
-            panels.addWidget(panel, stretch)
+        for menu in self.controls.menus:
+            self.menuBar().addMenu(menu)
+        self.addActions(list(self.controls.actions.values()))  # the keys work in full screen too, with no menus
+        self.addToolBar(self.controls.toolbar)
         self.page = QWidget()
-        self.setCentralWidget(self.page)
-        page = QVBoxLayout(self.page)
-        page.setContentsMargins(0, 0, 0, 0)
-        page.addWidget(self.banner)
-        page.addLayout(panels, 1)
-        for label in self.status, self.readout:  # their text must not resize the window
+        panels = QHBoxLayout(self.page)
+        panels.setContentsMargins(0, 0, 0, 0)
+        for panel, stretch in (self.gauges, 11), (self.timeline, 9), (self.aid_panel, 0):
+            panels.addWidget(panel, stretch)
+        self._pages = QStackedLayout()
+        for page in self.page, self.help:
+            self._pages.addWidget(page)
+        self.setCentralWidget(centre := QWidget())
+        column = QVBoxLayout(centre)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.banner)
+        column.addLayout(self._pages, 1)
+        column.addWidget(self.controls.sliders)
+        for label in self.readout, self.status:  # their text must not resize the window
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.statusBar().addWidget(self.readout, 1)
-        self.statusBar().addWidget(self.status, 1)
+            self.statusBar().addWidget(label, 1)
         self.readout.hide()
-        for view in self.findChildren(QGraphicsView):  # or they would keep dropped files to themselves
-            view.setAcceptDrops(False)
         self.setAcceptDrops(True)
         self.setWindowTitle("adaptive-frontend")
-        self.resize(1280, 800)
+        self.resize(LARGEST.boundedTo(self.screen().availableSize() - FRAME_MARGIN))
+
+    def _connect_parts(self) -> None:
+        session, commands, controls = self.session, self.commands, self.controls
+        session.changed.connect(self._show_state)
+        session.failed.connect(self.banner.say)
+        session.microphone_swapped.connect(commands.reopen_microphone)
+        commands.said.connect(self._say)
+        commands.noted.connect(lambda text: self.statusBar().showMessage(text, NOTE_MS))
+        commands.finished.connect(self._show_devices)
+        commands.curve_loaded.connect(self._use_curve)
+        commands.audiogram_loaded.connect(self._use_audiogram)
+        self.watch.said.connect(self._say)
+        self.watch.taken_back.connect(self.banner.take_back)
+        controls.chosen.connect(lambda changes: session.choose(**changes))
+        controls.microphone_picked.connect(commands.listen)
+        controls.outputs.picked.connect(commands.choose_output)
+        controls.gain.changed.connect(session.set_gain)
+        controls.reference.changed.connect(session.set_reference)
+        self.timeline.pointed.connect(self._point)
+        self.timeline.band_clicked.connect(self.pick_band)
+        self.gauges.slice.band_clicked.connect(self.pick_band)
+        self.aid_panel.wants_file.connect(commands.load_audiogram)
+        self.aid_panel.wants_running.connect(self.run_aid)
+        self.aid_panel.failed.connect(self.banner.say)
+
+    def _connect_keys(self) -> None:
+        commands = self.commands
+        presses: dict[str, Callable[[], object]] = {
+            "Open a recording…": commands.open_file,
+            "Save the picture…": self._save_picture,
+            "Save the last minute…": commands.save_minute,
+            "Quit": self.close,
+            **{name: partial(commands.play_built_in, name) for name in (*SOUNDS, SPEECH)},
+            "Next microphone": commands.next_microphone,
+            "Rescan the devices": commands.rescan,
+            "Pick a higher filter": lambda: self.pick_band(self.picked.band + BANDS_A_STEP),
+            "Pick a lower filter": lambda: self.pick_band(self.picked.band - BANDS_A_STEP),
+            "Load a curve…": commands.load_curve,
+            "Load an audiogram…": commands.load_audiogram,
+            "Set the reference from my voice": commands.set_reference_from_voice,
+            "Calibrate in dB SPL…": commands.calibrate,
+            "Clear the calibration": commands.clear_calibration,
+            "Faster": lambda: self.change_span(-1),
+            "Slower": lambda: self.change_span(1),
+            "Leave Help or full screen": self._escape,
+            "Bypass": self.aid_panel.bypass.click,
+            "Mute": self.aid_panel.mute.click,
+        }
+        toggles: dict[str, Callable[[bool], object]] = {
+            "Freeze": self.session.freeze,
+            "Difference": self.set_difference,
+            "Light colours": lambda on: self.set_theme(dark=not on),
+            "Full screen": self.set_full_screen,
+            "Help": self.show_help,
+            "Hearing aid": self.show_aid,
+        }
+        for name, press in presses.items():
+            self.controls.actions[name].triggered.connect(lambda _=False, press=press: press())
+        for name, toggle in toggles.items():
+            self.controls.actions[name].triggered.connect(toggle)
 
     def redraw(self) -> bool:
         """Draw what is new, and say whether anything was."""
@@ -99,80 +174,149 @@ class Window(QMainWindow):
             return False
         self._drawn_rows = self.session.history.rows
         self.timeline.refresh()
-        if not self.timeline.frozen:
-            self.gauges.refresh()
+        self._show_moment()
         self.aid_panel.refresh()
         return True
 
-    def restyle(self, **changes: Any) -> None:
-        """Bring all that does not move up to date, after any change of settings."""
-        self.theme = theme = replace(self.theme, **changes)
-        if changes or self.font() != theme.font():
-            QApplication.setPalette(theme.palette())
-            self.setFont(theme.font())
-        self._side.setFixedWidth(21 * theme.font().pixelSize() + 8)
-        duplex = self.session.source if isinstance(self.session.source, Duplex) else None
-        if duplex is not self.aid_panel.duplex:
-            self.aid_panel.attach(duplex)
-        for view in self.timeline, self.gauges, self.aid_panel:
-            view.restyle(theme)
-        self.gauges.refresh()
-        self.controls.show_state()
+    def _show_moment(self) -> None:
+        history = self.session.history
+        moment, levels = history.moment(self._cursor[0] if self._cursor else None), history.choice.levels
+        self.gauges.show_moment(moment)
+        level_db = max(moment.level_db, 0) if moment else 0
+        self.controls.meter.set(f"{level_db:.0f} {levels.unit}", level_db - levels.full_scale_db, self.session.clipping)
+        if self._cursor and moment:
+            row, band = self._cursor
+            parts = [f"{(row - history.rows) * HOP:.3f} s"]
+            if band >= 0:
+                own, other = (
+                    lane.decibels(lane.power.between(row, row + 1))[0, band]
+                    for lane in (history.chosen, history.comparison)
+                )
+                parts.append(f"{history.frequencies[band]:.0f} Hz: {own:.1f} dB (compared with {other:.1f})")
+            parts.append(f"level {moment.level_db:.1f} {levels.unit}")
+            parts.append(f"β {moment.beta:.2f}" if history.choice.has_beta else "")
+            self.readout.setText("   ·   ".join(filter(None, parts)))
+
+    def _point(self, row: int, band: int) -> None:
+        self._cursor = row, band
+        self._show_moment()
 
     def _check(self) -> None:
         self.session.pull()
         self.aid_panel.refresh_status()
-        if not (source := self.session.source):
-            self.status.setText("No input")
-            return
-        self.status.setText(
-            f"{source.name}{source.note if isinstance(source, Playback) else ''}   ·   {source.sample_rate} Hz   ·   "
-            f"load {self.session.load:.0%}   ·   "
-            f"dropped {1000 * source.lost_seconds:.0f} ms, {source.dropouts} dropouts"
-        )
-        problem = source.problem()
-        if problem and problem != self._problem:
-            self.banner.say(problem, None if isinstance(source, Duplex) and not source.failed else self.commands.offers)
-        elif self._problem and not problem and self.banner.text == self._problem:
+        self.watch.check(may_advise=not self.banner.text)
+        self.status.setText(self.watch.status())
+
+    def _say(self, text: str, offers: Offers | None) -> None:
+        if text:
+            self.banner.say(text, offers)
+        else:
             self.banner.hide()
-        self._problem = problem
-        if source.failed:
-            self._problem = None
-            self.session.stop()
-            self.restyle()
+        if text == PREPARING_AID:  # nothing more is painted until that is done
+            QApplication.sendPostedEvents()
+            self.repaint()
 
-    def minute(self) -> np.ndarray:
-        """The minute up to now, or up to the freeze."""
-        return self.session.last_minute() if self._frozen_minute is None else self._frozen_minute
+    def _show_state(self) -> None:
+        """Follow the session: the controls show what is chosen, and the plots what has been analysed."""
+        session = self.session
+        self.controls.show_choice(session.choice)
+        self.aid_panel.attach(session.source if isinstance(session.source, Duplex) else None)
+        if session.frozen != self.timeline.frozen:
+            self._cursor, self._drawn_from = None, None
+            self.timeline.set_frozen(session.frozen)
+            self.controls.actions["Freeze"].setChecked(session.frozen)
+            self.readout.setText(FROZEN_HINT)
+            self.readout.setVisible(session.frozen)
+            self.status.setVisible(not session.frozen)
+        if session.history is not self._drawn_from:
+            self._restyle_plots()
 
-    def set_frozen(self, frozen: bool) -> None:
-        self._frozen_minute = self.session.last_minute() if frozen else None
-        self.timeline.freeze(frozen)
-        self.readout.setText(FROZEN_HINT)
-        self.readout.setVisible(frozen)
-        self.status.setVisible(not frozen)
-        self.restyle()
+    def _show_devices(self) -> None:
+        source = self.session.source
+        self.controls.show_devices(self.commands.devices, source.name if source else None, self.commands.output_name)
+
+    def _restyle_plots(self) -> None:
+        self._drawn_from = history = self.session.history
+        self.picked = Picked(history, self.picked_hz)
+        self.timeline.restyle(self.theme, history, self.picked)
+        self.gauges.restyle(self.theme, self.picked)
+        self._show_moment()
+
+    def set_theme(self, **changes: Any) -> None:
+        self.theme = theme = replace(self.theme, **changes)
+        # For the whole application, so that dialogs follow. The system's own file dialog would not.
+        QApplication.setPalette(theme.palette())
+        QApplication.setFont(theme.font())
+        QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs, theme.projector)
+        self.setFont(theme.font())
+        for part in self.banner, self.help, self.aid_panel, self.controls.meter:
+            part.restyle(theme)
+        self._drawn_from = None
+        self._show_state()
+
+    def pick_band(self, band: float) -> None:
+        frequencies = self.session.history.frequencies
+        self.picked_hz = float(frequencies[np.clip(round(band), 0, len(frequencies) - 1)])
+        self._restyle_plots()
 
     def change_span(self, steps: int) -> None:
         index = SPANS_SECONDS.index(self.timeline.span) + steps
-        self.timeline.span = SPANS_SECONDS[min(max(index, 0), len(SPANS_SECONDS) - 1)]
-        self.restyle()
+        self.timeline.set_span(SPANS_SECONDS[min(max(index, 0), len(SPANS_SECONDS) - 1)])
+        self.timeline.refresh()
 
     def set_difference(self, difference: bool) -> None:
         self.timeline.difference = difference
-        self.restyle()
+        self._restyle_plots()
 
     def set_full_screen(self, full: bool) -> None:
+        self.controls.actions["Full screen"].setChecked(full)
         for bar in self.menuBar(), self.controls.toolbar:
             bar.setVisible(not full)
-        self.showFullScreen() if full else self.showNormal()
-        self.restyle(projector=full, screen_height=self.screen().size().height())
+        if full:
+            self.showFullScreen()
+        self.set_theme(projector=full, screen_height=self.screen().size().height())
+        if not full:  # only now that its type is small does it fit its old size
+            QApplication.sendPostedEvents()
+            self.showNormal()
+
+    def show_help(self, shown: bool) -> None:
+        self.controls.actions["Help"].setChecked(shown)
+        self._pages.setCurrentWidget(self.help if shown else self.page)
+
+    def _escape(self) -> None:
+        if self.help.isVisible():
+            self.show_help(False)
+        elif self.theme.projector:
+            self.set_full_screen(False)
+
+    def _save_picture(self) -> None:
+        self.commands.save_picture(self.page.grab())
+
+    def _use_curve(self, name: str, curve: LevelCurve) -> None:
+        self.controls.curves.show_value(curve, name)
+        self.session.choose(tuning=PAPER, beta=curve)
+
+    def _use_audiogram(self, name: str, audiogram: Audiogram) -> None:
+        """It is for the hearing aid if that is in sight, and otherwise for the picture."""
+        if self.aid_panel.isVisible():
+            self.aid_panel.fit(audiogram, name)
+            return
+        for ear in EARS if audiogram.left != audiogram.right else EARS[:1]:
+            self.controls.audiograms.show_value((audiogram, ear), f"{name}, {ear}")
+        self.session.choose(tuning=IMPAIRED, audiogram=audiogram, ear=EARS[0])
 
     def show_aid(self, shown: bool) -> None:
+        self.controls.actions["Hearing aid"].setChecked(shown)
         self.aid_panel.setVisible(shown)
+        self.gauges.small_panels.setVisible(not shown)
         if not shown and self.aid_panel.duplex:  # no sound without its controls in sight
-            self.commands.run_aid(False)
-        self.restyle()
+            self.run_aid(False)
+
+    def run_aid(self, wanted: bool) -> None:
+        if wanted:
+            self.commands.offer_aid(lambda: self.aid_panel.setup)
+        else:
+            self.commands.listen()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))

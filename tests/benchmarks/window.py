@@ -1,4 +1,7 @@
-"""The live window at 1280×800 under Xvfb, which has no GPU, listening to speech through PulseAudio."""
+"""The live window under Xvfb, which has no GPU, listening to speech through PulseAudio.
+
+The desk is a laptop's 1366×768, and the projector is full screen at 1920×1080.
+"""
 
 import gc
 import os
@@ -10,8 +13,9 @@ from contextlib import contextmanager
 import numba
 import numpy as np
 from adaptive_frontend_apps.audio import portaudio
-from adaptive_frontend_apps.live.history import HOP
+from adaptive_frontend_apps.live.choice import TUNINGS
 from adaptive_frontend_apps.live.session import Session
+from adaptive_frontend_apps.live.tape import HOP
 from adaptive_frontend_apps.live.window import Window
 from PySide6.QtCore import QEventLoop, QSettings, QTimer
 from PySide6.QtWidgets import QApplication
@@ -19,16 +23,19 @@ from PySide6.QtWidgets import QApplication
 from ..rig import sound_server, start_x_server
 from .measure import clock_gettime, heading, recording, report, usleep
 
+SECONDS = 6
+
 
 @contextmanager
 def listening(seconds):
     if not QApplication.instance():
-        os.environ.update(DISPLAY=start_x_server(), QT_QPA_PLATFORM="xcb")
+        os.environ.update(DISPLAY=start_x_server("1920x1080"), QT_QPA_PLATFORM="xcb")
         QApplication([]).setStyle("Fusion")
     with sound_server() as server, tempfile.TemporaryDirectory() as folder:
         os.environ.update(server.environment)
         portaudio.rescan()
         window = Window(Session({}, QSettings(f"{folder}/live.ini", QSettings.Format.IniFormat)))
+        window.resize(1366, 768)
         window.show()
         gc.freeze()
         speaker = server.say(np.resize(recording(48000), (seconds + 30) * 48000))
@@ -54,51 +61,67 @@ def _watch(written, counts, stamps):
 
 
 def frames(window, seconds):
-    """For each frame: how long it took to the pixels, and how long ago the oldest newly drawn sound had arrived."""
+    """Frames a second, this thread's CPU time for each, and how long each row of sound took to reach the pixels."""
     source, history, timer = window.session.source, window.session.history, window.timers[0]
     redraws, counts, arrived = [], np.zeros(int(2000 * seconds), np.int64), np.zeros((int(2000 * seconds), 2), np.int64)
     watcher = threading.Thread(target=_watch, args=(source.ring.counts, counts, arrived))
 
     def timed_redraw():
-        start = time.monotonic()
+        start = time.thread_time()
         if not window.redraw():
             return
         rows = history.rows
         for _ in range(2):  # the scene's update, and then the paint
             QApplication.processEvents()
         QApplication.sync()
-        redraws.append((start, time.monotonic(), rows))
+        redraws.append((time.thread_time() - start, time.monotonic(), rows))
 
     watcher.start()
     timer.timeout.disconnect()
     timer.timeout.connect(timed_redraw)
     run_for(seconds)
+    timer.timeout.disconnect()
+    timer.timeout.connect(window.redraw)
     watcher.join()
-    starts, ends, rows = np.transpose(redraws)
+    costs, ends, rows = np.transpose(redraws)
     arrived = arrived @ [1, 1e-9]
     drawn = np.arange(rows[10], rows[-1])
-    ages = (
-        ends[np.searchsorted(rows, drawn, "right")]
-        - arrived[np.searchsorted(counts, drawn * HOP * source.sample_rate, "right")]
-    )
-    return (len(starts) - 1) / (starts[-1] - starts[0]), ends - starts, ages
+    heard = np.searchsorted(counts, drawn * HOP * source.sample_rate, "right").clip(max=len(counts) - 1)
+    return (len(ends) - 1) / (ends[-1] - ends[0]), costs, ends[np.searchsorted(rows, drawn, "right")] - arrived[heard]
+
+
+def measure(window, view):
+    while not window.session.up_to_date:
+        run_for(0.1)
+    run_for(1)
+    rate, costs, ages = frames(window, SECONDS)
+    report(f"{view}: frames a second", rate, "", at_least=60)
+    note = f"99th percentile {1000 * np.percentile(costs, 99):.1f} ms"
+    report(f"{view}: median CPU time of a redraw", 1000 * np.median(costs), " ms", at_most=8.3, note=note)
+    note = f"median {1000 * np.median(ages):.0f} ms"
+    report(f"{view}: sound to pixel, 99th percentile", 1000 * np.percentile(ages, 99), " ms", at_most=60, note=note)
+
+
+def press(window, *names):
+    for name in names:
+        window.controls.actions[name].trigger()
 
 
 def main():
     heading()
-    with listening(60) as window:
-        for look, keys in (
-            ("Desk", []),
-            ("Projector", ["Full screen", "Light colours"]),
-            ("Projector, 16 s shown", ["Slower"] * 2),
-        ):
-            for key in keys:
-                window.controls.actions[key].trigger()
-            run_for(window.timeline.span if not keys else 6)
-            rate, redraws, ages = frames(window, 8)
-            report(f"{look}: frames a second", rate, "", at_least=60)
-            report(f"{look}: median redraw", 1000 * np.median(redraws), " ms", at_most=8.3)
-            note = f"median {1000 * np.median(ages):.0f} ms"
-            report(
-                f"{look}: sound to pixel, 99th percentile", 1000 * np.percentile(ages, 99), " ms", at_most=60, note=note
-            )
+    with listening(300) as window:
+        run_for(window.timeline.span)
+        for look in "Desk", "Projector":
+            if look == "Projector":
+                press(window, "Full screen", "Light colours")
+                window.setGeometry(window.screen().geometry())  # there is no window manager to do it
+            for tuning in TUNINGS:
+                window.session.choose(tuning=tuning)
+                measure(window, f"{look}, {tuning}")
+        window.session.choose(tuning="paper")
+        press(window, "Slower", "Slower", "Show the sparsest β", "Difference")
+        measure(window, "Projector, 16 s with the sparsest β")
+        press(window, "Faster", "Faster", "Show the sparsest β", "Difference", "Hearing aid")
+        window.aid_panel.run.click()
+        window.banner.buttons[0].click()
+        measure(window, "Projector, hearing aid")

@@ -39,3 +39,18 @@ def test_the_command_opens_its_window_and_closes_on_ctrl_c(server, display, tmp_
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate(timeout=20)[1]
     assert process.returncode == 0
+
+
+def test_the_help_describes_the_windows_own_defaults():
+    text = run("live", "--help", env=os.environ | {"COLUMNS": "300"})
+    assert "(default 96)" in text
+    assert "64" not in text
+    assert "or max" not in text
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [("--tuning cat", "paper, erb, human"), ("--tuning human --beta 0.7", "beta does not apply")],
+)
+def test_a_setting_that_the_window_cannot_show_is_named(display, options, words):
+    assert words in run("live", *options.split(), code=1)

@@ -1,5 +1,6 @@
 """The real window, on a real X server, listening to a real sound server."""
 
+import threading
 import time
 
 import numpy as np
@@ -13,193 +14,305 @@ from ..conftest import QT_MISSING, speech_at, tone
 if QT_MISSING:
     pytest.skip(QT_MISSING, allow_module_level=True)
 
-from adaptive_frontend_apps.live import commands
-from adaptive_frontend_apps.live.session import Session
-from adaptive_frontend_apps.live.window import Window
-from PySide6.QtCore import QMimeData, QPointF, QSettings, Qt, QUrl
+from adaptive_frontend_apps.audio import portaudio
+from adaptive_frontend_apps.audio.sounds import SOUNDS
+from adaptive_frontend_apps.live import commands, session, watch
+from adaptive_frontend_apps.live.keys import MENUS
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
-from PySide6.QtWidgets import QFileDialog, QInputDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageBox, QWidget
+
+from ..audio.windows import ARRAY, LAPTOP, USB, Windows
 
 
-@pytest.fixture
-def new_window(qtbot, server, tmp_path):
-    windows = []
-
-    def make():
-        windows.append(window := Window(Session({}, QSettings(str(tmp_path / "live.ini"), QSettings.Format.IniFormat))))
-        window.show()
-        window.activateWindow()
-        qtbot.waitUntil(window.isActiveWindow)
-        window.commands.listen()
-        return window
-
-    yield make
-    for window in windows:
-        window.close()
+def headline(window):
+    return window.gauges.filter.title.text
 
 
-@pytest.fixture
-def window(new_window):
-    return new_window()
+def title(plot):
+    return plot.titleLabel.item.toPlainText()
 
 
-@pytest.fixture
-def until(qtbot):
-    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=30_000)
-
-
-def hear(window, until, seconds):
-    history = window.session.history
-    end = history.rows + 1000 * seconds
-    until(lambda: history.rows > end)
-
-
-def last_track(window, rows=1):
-    history = window.session.history
-    return history.adaptive.track.between(history.rows - rows, history.rows)
-
-
-def test_spoken_audio_gives_the_offline_beta_track_despite_a_slow_redraw(window, server, until):
-    speaking = server.say(speech_at(48000))
-    hear(window, until, 1)
-    time.sleep(0.5)
-    until(lambda: speaking.poll() is not None)
-    history = window.session.history
-    captured = history.last_seconds(60)
-    assert len(captured) == history.samples.count
-    offline = af.FrontEnd(history.sample_rate, bands=96, hop=0.001).process(captured)
-    np.testing.assert_allclose(last_track(window, history.rows)[::16, 1], offline.beta[: -(-history.rows // 16)])
-    np.testing.assert_array_equal(history.adaptive.power.between(0, history.rows), offline.power[: history.rows])
-    assert np.ptp(offline.beta) == pytest.approx(0.23)
-    assert np.sum(captured**2) / history.sample_rate == pytest.approx(np.sum(speech_at(48000) ** 2) / 48000, rel=0.05)
-    assert f"{history.sample_rate} Hz" in window.status.text()
-
-
-def test_the_gain_keys_sweep_a_looped_sound_along_the_curve(window, until, qtbot, tmp_path):
-    soundfile.write(tmp_path / "<b>vowel.wav", tone(3000, 16000, 1, 70), 16000)
+def play_tone(window, tmp_path, frequency, level_db, name="in.wav"):
+    soundfile.write(tmp_path / name, tone(frequency, 16000, 1, level_db), 16000, "FLOAT")
     mime = QMimeData()
-    mime.setUrls([QUrl.fromLocalFile(tmp_path / "<b>vowel.wav")])
+    mime.setUrls([QUrl.fromLocalFile(tmp_path / name)])
     window.dropEvent(
         QDropEvent(QPointF(), Qt.DropAction.CopyAction, mime, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
     )
-    until(lambda: window.gauges.beta_label.text() == "β = 0.64")
-    wide = np.ptp(window.gauges.shapes.xData[48:71])
-    for _ in range(15):
-        qtbot.keyClick(window, Qt.Key.Key_Down)
-    until(lambda: window.gauges.beta_label.text() == "β = 0.87")
-    assert window.gauges.dot.pos().x() < -27
-    assert np.ptp(window.gauges.shapes.xData[48:71]) / wide == pytest.approx(6**-0.23, rel=0.01)
-    until(lambda: "<b>vowel.wav" in window.status.text())
+
+
+def point_at(window, seconds, band):
+    window.timeline.scene().sigMouseMoved.emit(window.timeline.upper.vb.mapViewToScene(QPointF(seconds, band + 0.5)))
+
+
+def test_spoken_audio_gives_the_offline_beta_track_despite_a_slow_redraw(window, server, until, hear):
+    speaking = server.say(speech_at(48000))
+    hear(window, 1)
+    time.sleep(0.5)
+    until(lambda: speaking.poll() is not None)
+    hear(window, 0.3)
+    history, captured, rate = window.session.history, window.session.last_minute(), window.session.tape.sample_rate
+    offline = af.FrontEnd(rate, bands=96, hop=0.001).process(captured)
+    start = max(history.rows - 16_000, 0)
+    np.testing.assert_array_equal(
+        history.chosen.power.between(start, history.rows), offline.power[start : history.rows]
+    )
+    frames = start // 16, history.frames
+    np.testing.assert_allclose(history.chosen.beta.between(*frames), offline.beta[slice(*frames)])
+    assert np.ptp(offline.beta) == pytest.approx(0.23)
+    assert np.sum(captured**2) / rate == pytest.approx(np.sum(speech_at(48000) ** 2) / 48000, rel=0.05)
+    assert f"{rate} Hz" in window.status.text()
+
+
+def test_the_gain_keys_sweep_a_sound_along_the_curve_and_the_picture_stays_bright(window, until, press, hear, tmp_path):
+    play_tone(window, tmp_path, 4000, 70, name="&amp; vowel.wav")
+    until(lambda: window.gauges.rule.title.text == "β = 0.64" and headline(window) == "Louder, so wider: 830 Hz")
+    press(window, *["Down"] * 15)
+    until(lambda: window.gauges.rule.title.text == "β = 0.87" and headline(window) == "Quiet, so narrow: 600 Hz")
+    hear(window, 0.1)
+    assert window.gauges.rule.dot.pos().x() == pytest.approx(40, abs=0.1)
+    assert window.timeline.images[0].image[-1].max() == pytest.approx(70, abs=1)
+    until(lambda: "&amp; vowel.wav" in window.status.text())
     assert window.status.textFormat() == Qt.TextFormat.PlainText
 
 
+def test_a_click_on_the_spectrogram_or_the_slice_picks_the_filter(window, qtbot):
+    for view, plot, place, band in (
+        (window.timeline, window.timeline.lower, QPointF(-1, 30.5), 30),
+        (window.gauges.slice.view, window.gauges.slice.plot, QPointF(70, -10), 70),
+    ):
+        qtbot.mouseClick(
+            view.viewport(), Qt.MouseButton.LeftButton, pos=view.mapFromScene(plot.vb.mapViewToScene(place))
+        )
+        assert window.picked.band == pytest.approx(band, abs=1)
+        line = window.gauges.filter.line
+        assert line.xData[line.yData.argmax()] == pytest.approx(window.picked.centre_hz, rel=0.02)
+
+
 def test_a_file_is_audible_and_never_past_full_scale(window, server, until, tmp_path):
-    soundfile.write(tmp_path / "a.wav", tone(1000, 16000, 0.5, 170), 16000, "FLOAT")
     with server.overhear(tmp_path / "heard"):
-        window.commands.play(tmp_path / "a.wav")
+        play_tone(window, tmp_path, 1000, 170)
         until(lambda: np.count_nonzero(np.fromfile(tmp_path / "heard", np.float32)) > 96000)
     heard = np.fromfile(tmp_path / "heard", np.float32)[::2][-9600:]
     assert heard.std() == pytest.approx(0.707, abs=0.05)
     assert np.abs(np.fft.rfft(heard)).argmax() == 200
 
 
-def test_every_key_works_and_the_picture_keeps_moving(window, until, qtbot):
-    qtbot.keyClick(window, "p")
-    for key in "dlsgc][x+-f":
-        qtbot.keyClick(window, key)
-        hear(window, until, 0.1)
-    session = window.session
-    assert (session.settings["beta"], session.settings["shape"], window.banner.text) == (0.75, "gammatone", "")
-    assert (window.isFullScreen(), window.theme.dark, window.timeline.difference) == (True, False, True)
-    hear(window, until, 0.5)
-    assert np.isfinite(window.timeline.lines["sparsest"].yData[-5:]).all()
-    assert np.abs(window.timeline.images[1].image[-50:]).max() < 0.01  # both banks now have the same β
-    assert all(action.shortcut().toString() for action in window.controls.actions.values())
+def test_every_key_does_what_it_says(window, press, hear, until, tmp_path, monkeypatch):
+    af.LevelCurve([-30, 0], [1.0, 0.5]).save(tmp_path / "steep.json")
+    (tmp_path / "ears.csv").write_text("frequency,left,right\n500,20,30\n4000,50,60\n")
+    files = {"Play a recording": af.DEMO_SPEECH, "Load a level curve": "steep.json", "Load an audiogram": "ears.csv"}
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda _, title, *__: (str(tmp_path / files[title]), ""))
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "kept"), ""))
+    monkeypatch.setattr(QInputDialog, "getDouble", lambda *_, **__: (80.0, True))
+    monkeypatch.setattr(commands, "VOICE_SECONDS", 1e4)
+    monkeypatch.setattr(commands, "CALIBRATION_SECONDS", 1e4)
+    live, pressed = window.session, set()
+
+    def check(key, condition):
+        assert not condition(), f"{key} has nothing to change"
+        press(window, key)
+        until(condition)
+        pressed.add(key)
+        if window.isVisible() and not live.frozen:
+            hear(window, 0.02)
+
+    def changes(key, read, by):
+        expected = read() + by
+        check(key, lambda: read() == pytest.approx(expected))
+
+    check("I", lambda: live.source.name != "default")
+    first = live.source
+    check("F5", lambda: live.source not in (first, None))
+    for number, name in enumerate(SOUNDS, 1):
+        check(str(number), lambda name=name: live.source.name == name)
+    check("Ctrl+O", lambda: live.source.name == "speech.flac")
+    check("P", lambda: live.source.name == "The bundled speech")
+    check("O", lambda: window.controls.outputs.currentText() != "default")
+    for keys, read, by in (
+        (("PgUp", ".", "PgDown", ","), lambda: window.picked.band, (4, 4, -4, -4)),
+        (("Up", "Down", "Down", "0"), lambda: live.gain_db, (2, -2, -2, 2)),
+        (("]", "["), lambda: live.history.choice.held_beta, (0.05, -0.05)),
+        (("Right", "Left"), lambda: round(live.history.choice.levels.reference_db), (1, -1)),
+        (("+", "=", "-"), lambda: window.timeline.span, (-2, -1, 1)),
+    ):
+        for key, step in zip(keys, by, strict=True):
+            changes(key, read, step)
+    check("C", lambda: live.history.choice.beta == af.LevelCurve.published("no-bursts"))
+    check("Ctrl+L", lambda: live.history.chosen.stream.law.control_range == (0.5, 1.0))
+    check("S", lambda: window.timeline.sparsest_line.isVisible())
+    assert np.isfinite(window.timeline.sparsest_line.yData[-1])
+    check("G", lambda: live.history.chosen.stream.settings.shape == "gammatone")
+    check("D", lambda: "difference" in title(window.timeline.lower))
+    hear(window, 0.5)
+    check("X", lambda: not window.timeline.images[1].image.any())  # both banks now have the same β, in the past too
+    check("T", lambda: live.history.chosen.stream.settings.tuning == "erb")
+    check("Ctrl+A", lambda: "hearing loss" in title(window.timeline.upper))
+    check("L", lambda: window.palette().window().color().lightness() > 200)
+    check("F1", window.help.isVisible)
+    check("?", window.page.isVisible)
+    check("F", window.isFullScreen)
+    check("F11", lambda: not window.isFullScreen())
+    press(window, "F")
+    check("Esc", lambda: not window.isFullScreen())
+    check("Space", lambda: live.source.paused)
+    check("Ctrl+S", (tmp_path / "kept.png").exists)
+    check("Ctrl+Shift+S", (tmp_path / "kept.npz").exists)
+    assert window.banner.text == ""
+    check("V", lambda: "Speak" in window.banner.text)
+    check("K", lambda: "Measuring" in window.banner.text)
+    live.set_calibration(100)
+    check("Shift+K", lambda: not live.levels.calibrated)
+    check("H", window.aid_panel.isVisible)
+    window.aid_panel.run.click()
+    window.banner.buttons[0].click()
+    check("B", lambda: window.aid_panel.duplex.processor.bypass)
+    check("M", lambda: window.aid_panel.duplex.muted)
+    check("Ctrl+Q", window.isHidden)
+    assert pressed == {key for menu in MENUS.values() for command in menu for key in command.keys}
 
 
-def test_freeze_read_and_save(window, until, qtbot, tmp_path, monkeypatch):
-    soundfile.write(tmp_path / "in.wav", tone(2000, 16000, 1, 70), 16000)
-    window.commands.play(tmp_path / "in.wav")
-    hear(window, until, 1.2)
-    qtbot.keyClick(window, Qt.Key.Key_Space)
-    picture, length = window.timeline.images[0].image.copy(), len(window.minute())
-    hear(window, until, 0.2)
-    np.testing.assert_array_equal(window.timeline.images[0].image, picture)
-    window.timeline.level.setXRange(-0.6, -0.4, padding=0)
-    assert window.timeline.upper.viewRange()[0] == pytest.approx([-0.6, -0.4])
-    band = np.abs(window.session.history.stream.frequencies - 2000).argmin()
-    qtbot.wait(50)
-    window.timeline.scene().sigMouseMoved.emit(window.timeline.upper.vb.mapViewToScene(QPointF(-0.5, band + 0.5)))
-    for reading in "-0.500 s", "70.0 dB, uncalibrated", "β 0.64", "Hz: 70.0 dB":
-        assert reading in window.readout.text()
+def test_no_control_keeps_the_keys_once_clicked(window):
+    window.show_aid(True)
+    shown = [each.focusProxy() or each for each in window.findChildren(QWidget) if each.isVisible()]
+    assert [each for each in shown if each.focusPolicy() & Qt.FocusPolicy.ClickFocus] == []
+
+
+def test_frozen_sound_is_analysed_anew_and_can_be_read_and_saved(window, hear, press, qtbot, tmp_path, monkeypatch):
+    play_tone(window, tmp_path, 4000, 70)
+    hear(window, 0.7)
+    window.controls.gain.nudge(-30)
+    hear(window, 0.3)
+    press(window, "Space")
+    timeline, history, length = window.timeline, window.session.history, len(window.session.last_minute())
+    loud_at = 0.3 - history.rows / 1000
+    timeline.level.setXRange(loud_at - 0.1, 0, padding=0)
+    band = np.abs(history.frequencies - 4500).argmin()
+    point_at(window, -0.05, band)
+    assert headline(window) == "Quiet, so narrow: 600 Hz"
+    point_at(window, loud_at, band)
+    assert headline(window) == "Louder, so wider: 830 Hz"
+
+    def expected_db(beta):
+        centre = history.frequencies[band]
+        return 70 - 10 * (2 * (centre - 4000) * 2 * (centre / 1000) ** beta / centre) ** 2
+
+    def shown_db(image):
+        return timeline.images[image].image[round(1000 * loud_at), band]
+
+    assert f"Hz: {shown_db(0):.1f} dB" in window.readout.text()
+    assert "level 70.0 dB, uncalibrated   ·   β 0.64" in window.readout.text()
+    assert (shown_db(0), shown_db(1)) == pytest.approx((expected_db(0.64), expected_db(0.87)), abs=0.3)
+    press(window, "[", "[")
+    assert "β = 0.77" in title(timeline.lower)
+    assert shown_db(1) == pytest.approx(expected_db(0.77), abs=0.3)
+    press(window, *["Up"] * 15)
+    point_at(window, -0.05, band)
+    assert headline(window) == "Louder, so wider: 830 Hz"
+    assert timeline.upper.viewRange()[0] == pytest.approx([loud_at - 0.1, 0])
 
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "kept"), ""))
-    window.controls.actions["Save the picture…"].trigger()
-    window.controls.actions["Save the last minute…"].trigger()
-    assert QImage(str(tmp_path / "kept.png")).width() == 1280
+    press(window, "Ctrl+S", "Ctrl+Shift+S")
+    assert QImage(str(tmp_path / "kept.png")).width() == window.width()
     saved = af.load(tmp_path / "kept.npz")
     assert saved.sample_count == length
-    np.testing.assert_array_equal(
-        af.analyze_file(tmp_path / "kept.wav", **saved.settings.keywords()).power, saved.power
-    )
+    again = af.analyze_file(tmp_path / "kept.wav", **saved.settings.keywords())
+    np.testing.assert_array_equal(again.power, saved.power)
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "in.wav"), ""))
     window.commands.save_minute()
     assert "is an input" in window.banner.text
 
+    assert window.session.tape.count < length + 8000  # the file has waited
+    press(window, "Space")
+    hear(window, 0.1)
+    assert timeline.upper.viewRange()[0] == [-4, 0]
 
-def test_calibration_and_reference_are_remembered_for_the_device(new_window, server, until, monkeypatch):
-    window = new_window()
-    monkeypatch.setattr(QInputDialog, "getDouble", lambda *_: (80.0, True))
-    monkeypatch.setattr(commands, "CALIBRATION_SECONDS", 0.5)
+
+def test_the_tunings_show_widths_in_place_of_beta_and_their_own_comparison(new_window, hear, press, tmp_path):
+    window = new_window(tuning="human")
+    play_tone(window, tmp_path, 4000, 85)
+    hear(window, 0.4)
+    timeline, slice_panel = window.timeline, window.gauges.slice
+    assert "Width of the filter" in title(timeline.tuning)
+    assert timeline.tuning_line.yData[-1] > 1.1 * window.picked.quiet.width_hz
+    assert slice_panel.line.yData.max() == slice_panel.comparison.yData.max() == 0
+    assert (slice_panel.line.yData > -20).sum() > (slice_panel.comparison.yData > -20).sum()
+    held_db = window.session.history.moment().comparison_slice_db.max()
+    press(window, "]")
+    assert "60 dB" in title(timeline.lower)
+    assert window.session.history.moment().comparison_slice_db.max() < held_db - 3
+    normal_db = window.session.history.moment().slice_db
+    press(window, "T")
+    assert "A normal ear" in title(timeline.lower)
+    np.testing.assert_allclose(window.session.history.moment().comparison_slice_db[60:], normal_db[60:], atol=1)
+    press(window, "T")
+    assert "Selected β" in title(timeline.tuning)
+
+
+def test_it_keeps_drawing_and_says_so_while_filters_are_prepared(window, press, until, hear, qtbot, monkeypatch):
+    press(window, "1")
+    compiled, history = threading.Event(), session.History
+    monkeypatch.setattr(session, "History", lambda *arguments: compiled.wait(120) and history(*arguments))
+    qtbot.keyClick(window, "g")
+    until(lambda: "Preparing" in window.banner.text)
+    hear(window, 0.1)
+    compiled.set()
+    until(lambda: window.session.history.choice.shape == "gammatone" and not window.banner.text)
+
+
+def test_it_fits_a_small_laptop_and_messages_grow_in_full_screen(window, press):
+    press(window, "H")
+    window.banner.say("A long message. " * 20, window.commands.offers)
+    for width, height in window.size().toTuple(), window.minimumSizeHint().toTuple():
+        assert width <= 1366
+        assert height <= 700
+    window.set_theme(projector=True, screen_height=1080)
+    box = QMessageBox(window)
+    for widget in window.banner.label, window.banner.buttons[0], box, window.aid_panel.run, window.status:
+        widget.ensurePolished()
+        assert widget.font().pixelSize() >= 23
+    assert window.minimumSizeHint().width() <= 1920
+    assert QApplication.font().pixelSize() == 23
+
+
+def test_a_faint_microphone_gets_an_offer_to_set_the_reference(window, server, until, monkeypatch):
+    monkeypatch.setattr(watch, "QUIET_SECONDS", 0.3)
     monkeypatch.setattr(commands, "VOICE_SECONDS", 0.5)
-    window.controls.voice.click()
-    until(lambda: "Nothing was heard" in window.banner.text)
-    server.say(tone(1000, 48000, 30, 64))
-    until(lambda: (last_track(window, 600)[:, 0] > -31).all())
-    assert "uncalibrated" in window.gauges.meter.text
-    window.commands.calibrate()
-    until(lambda: window.gauges.meter.text == "80 dB SPL")
-    window.controls.voice.click()
-    until(lambda: window.session.levels.reference_db == pytest.approx(81.4, abs=0.3))
-    window.close()
-    later = new_window()
-    assert later.session.levels == window.session.levels
-    later.commands.listen("pulse")
-    assert not later.session.levels.calibrated
+    server.say(tone(1000, 48000, 120, 40))
+    until(lambda: "too quiet" in window.banner.text and window.controls.meter.text.startswith("40"))
+    window.banner.buttons[0].click()
+    until(lambda: window.gauges.rule.title.text == "β = 0.64" and not window.banner.text)
 
 
 def test_exact_zeros_and_clipping_are_pointed_out(window, server, until):
     until(lambda: "exact zeros" in window.banner.text)
     assert "macOS" in window.banner.text
-    server.say(tone(1000, 48000, 5, 94).clip(-1, 1))
-    until(lambda: window.gauges.meter.clipping and not window.banner.text)
+    server.say(tone(1000, 48000, 60, 94).clip(-1, 1))
+    until(lambda: window.controls.meter.clipping and not window.banner.text)
 
 
-def test_the_window_outlives_the_server_and_offers_the_bundled_speech(window, server, until):
-    hear(window, until, 0.3)
+def test_the_next_microphone_is_the_next_that_opens(new_window, press, monkeypatch):
+    windows = Windows([*LAPTOP, ("Line In", 2, 0, 48000), LAPTOP[1]])
+    windows.busy.add("Line In")
+    monkeypatch.setattr(portaudio, "library", lambda: windows)
+    window, visited = new_window(), []
+    for _ in range(3):
+        press(window, "I")
+        visited.append(window.controls.inputs.currentText())
+    assert visited == [f"{USB} #1", f"{USB} #2", ARRAY]
+    assert "Line In could not be opened" in window.statusBar().currentMessage()
+
+
+def test_the_window_outlives_the_server_and_offers_a_built_in_sound(window, server, until, hear):
+    hear(window, 0.1)
     server.kill()
     until(lambda: "has stopped" in window.banner.text)
     window.banner.buttons[1].click()
     assert "no audio input" in window.banner.text.lower()
     window.banner.buttons[0].click()
-    until(lambda: window.gauges.beta_label.text() == "β = 0.64" and "silent" in window.status.text())
+    until(lambda: headline(window).startswith("Louder") and "silent" in window.status.text())
     server.start()
     window.commands.rescan()
-    hear(window, until, 0.3)
+    hear(window, 0.1)
     assert window.session.source.is_device
-
-
-def test_the_aid_panel_asks_for_headphones_then_shows_gains(window, server, until, qtbot):
-    qtbot.keyClick(window, "h")
-    panel = window.aid_panel
-    panel.run.click()
-    assert "headphones" in window.banner.text
-    assert panel.duplex is None
-    window.banner.buttons[0].click()
-    server.say(np.tile(speech_at(48000), 5))
-    until(lambda: panel.gain_lines[0].yData is not None and panel.gain_lines[0].yData.max() > 20)
-    assert panel.duplex.volume_db == pytest.approx(-20)
-    qtbot.keyClick(window, "b")
-    until(lambda: not panel.gain_lines[0].yData.any())
-    panel.choice.activated.emit(6)
-    assert panel.duplex is None

@@ -1,0 +1,53 @@
+"""The Help page: the idea, and the keys."""
+
+from html import escape
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QFrame, QTextBrowser
+
+from .keys import MENUS
+from .theme import Theme
+
+QUESTION = "What happens to the filters when I get louder?"
+IDEA = (
+    "Your ear splits sound into frequencies with a row of filters, each of which lets one narrow band through.",
+    "In quiet the filters are narrow, so they tell close frequencies apart, but they ring on after a sound stops.",
+    "As the sound gets louder they widen, so they blur frequencies together, but follow quick changes better.",
+    "Deloche (2020) found that the filters that describe speech most simply do the same, and measured it with one "
+    "number, β: the lower β, the wider the filters above 1&nbsp;kHz.",
+    "Here the large orange shape is one filter as it is now, so speak softly and then loudly, or press 1, and watch it "
+    "move between its quiet and loud outlines.",
+)
+COLUMNS = ("&Sound", "&File"), ("Fil&ters",), ("&Level",), ("&View", "&Aid")
+
+
+def _keys(menu: str, colour: str) -> str:
+    def native(key: str) -> str:
+        return QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
+
+    rows = "".join(
+        f'<tr><td style="color: {colour}"><b>{escape(native(key.keys[0]))}</b>&nbsp;&nbsp;</td>'
+        f"<td>{escape(key.name.rstrip('…'))}</td></tr>"
+        for key in MENUS[menu]
+    )
+    return f"<p><b>{menu.replace('&', '')}</b></p><table>{rows}</table>"
+
+
+class HelpPage(QTextBrowser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAcceptDrops(False)
+
+    def restyle(self, theme: Theme) -> None:
+        colour = theme.colour("now").name()
+        idea = "".join(f'<p style="font-size: {round(1.2 * theme.size)}px">{sentence}</p>' for sentence in IDEA)
+        columns = "".join(f"<td>{''.join(_keys(menu, colour) for menu in menus)}</td>" for menus in COLUMNS)
+        self.document().setDefaultFont(theme.font())
+        self.document().setDocumentMargin(1.2 * theme.size)
+        self.setHtml(
+            f'<p style="font-size: {2 * theme.size}px; color: {colour}"><b>{QUESTION}</b></p>{idea}'
+            f'<table width="99%" style="margin-top: {theme.size}px"><tr>{columns}</tr></table>'
+        )

@@ -1,0 +1,84 @@
+"""The pieces that every plot is made of."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
+
+from .theme import Theme
+from .widgets import Caption
+
+
+def still_plot(layout: Any, row: int, column: int = 0) -> Any:
+    """A plot that the mouse does not move."""
+    plot = layout.addPlot(row, column, enableMenu=False)
+    plot.setMouseEnabled(False, False)
+    plot.hideButtons()
+    for side in "left", "right", "bottom":
+        plot.getAxis(side).setSIPrefixEnableRanges(())  # or half a second would read 500
+        plot.getAxis(side).enableAutoSIPrefix(False)
+    plot.disableAutoRange()
+    return plot
+
+
+def plot_view() -> Any:
+    """A widget for plots, which takes the room that it is given and leaves keys and dropped files to the window."""
+    view = pg.GraphicsLayoutWidget()
+    leave_input_alone(view)
+    view.ci.setContentsMargins(0, 4, 14, 0)
+    return view
+
+
+def leave_input_alone(view: Any) -> None:
+    view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+    view.setFocusPolicy(pg.QtCore.Qt.FocusPolicy.NoFocus)
+    view.setAcceptDrops(False)
+
+
+def add_line(plot: Any, *, smooth: bool = False) -> Any:
+    """A line with gaps at NaN. Drawing it as separate segments keeps a thick pen fast."""
+    line = pg.PlotCurveItem(connect="finite", antialias=smooth)
+    line.setSegmentedLineMode("on")
+    plot.addItem(line)
+    return line
+
+
+def add_text(plot: Any, anchor: tuple[float, float]) -> Any:
+    text = pg.TextItem(anchor=anchor)
+    plot.addItem(text, ignoreBounds=True)
+    return text
+
+
+def set_ticks(axis: Any, positions: Any, labels: Any = None) -> None:
+    labels = positions if labels is None else labels
+    texts = [label if isinstance(label, str) else f"{label + 0.0:g}".replace("-", "−") for label in labels]
+    axis.setTicks([list(zip(map(float, positions), texts, strict=True))])
+
+
+def round_ticks(values: Any, most: int) -> np.ndarray:
+    """Up to `most` round numbers within the range of `values`."""
+    low, high = np.min(values), np.max(values)
+    steps = 10 ** np.floor(np.log10((high - low) / most)) * np.array([1, 2, 5, 10])
+    step = steps[np.argmax(steps >= (high - low) / most)]
+    return np.round(step * np.arange(np.ceil(low / step), np.floor(high / step) + 1), 6)
+
+
+class Panel(QWidget):
+    """A plot under a title and a line of explanation."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.title, self.note, self.view = Caption(), Caption(), plot_view()
+        self.plot = still_plot(self.view, 0)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        for widget in self.title, self.note:
+            layout.addWidget(widget)
+        layout.addWidget(self.view, 1)
+
+    def restyle_panel(self, theme: Theme, title_role: str = "ink", title_scale: float = 1.0) -> None:
+        self.title.restyle(theme.font(title_scale, bold=True), theme.colour(title_role))
+        self.note.restyle(theme.font(), theme.colour("faint"))
+        self.view.setBackground(theme.colour("paper"))
