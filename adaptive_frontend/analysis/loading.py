@@ -68,6 +68,9 @@ def _analysis(archive: zipfile.ZipFile) -> Analysis:
         or control.shape != ((*frames, len(frequencies)) if law.per_band else frames)
     ):
         raise ValueError("its arrays do not fit together")
+    law.ears_of(power.shape[1] if power.ndim == 3 else 1)
+    if not np.isfinite(control).all():
+        raise ValueError("it does not say what the filters were in every frame")
     return Analysis(
         power=power,
         frame_level_db=levels_db,
