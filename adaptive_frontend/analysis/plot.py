@@ -111,12 +111,13 @@ def _draw_cochleagram(overview: Overview, row: np.ndarray) -> None:
     first, last = overview.parts[0], overview.parts[-1]
     bands_db = decibels(overview.power.means, last.settings.full_scale_db)
     top_db = 5 * np.ceil(bands_db.max() / 5)
-    range_db = RANGE_DB
+    range_db, label = RANGE_DB, "Band level (dB SPL)"
     if last.law.per_band:  # the human ear compresses, so its output may fill less of the colours
         range_db = np.clip(top_db - np.percentile(bands_db, 3), RANGE_DB / 2, RANGE_DB)
+        label = "Band output (dB SPL)"
     clim = top_db - range_db, top_db
     span = (first.first_row - 0.5 + np.array([0, len(bands_db) * overview.power.factor])) * last.settings.hop
-    _draw_bands(row, bands_db, span, last.frequencies, "Band level (dB SPL)", cmap="magma", clim=clim)
+    _draw_bands(row, bands_db, span, last.frequencies, label, cmap="magma", clim=clim)
 
 
 def _draw_widening(overview: Overview, row: np.ndarray) -> None:

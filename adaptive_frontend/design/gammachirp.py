@@ -2,13 +2,8 @@
 
 import numpy as np
 
-from ..kernels.gammachirp import (
-    ACTIVE_STATE_ROWS,
-    CHUNK,
-    PASSIVE_STATE_ROWS,
-    GammachirpState,
-    GammachirpTables,
-)
+from ..kernels import gammachirp as kernel
+from ..kernels.gammachirp import CHUNK, GammachirpState, GammachirpTables
 from ..kernels.vectors import LANES, aligned_zeros, whole_vectors
 from ..model.gammachirp import HALF_LIFE_SECONDS, NOMINAL_LEVEL_DB
 from ..model.gammachirp_filters import Passive, passive_filters, quadrature_pair
@@ -35,13 +30,19 @@ def _aligned(values: np.ndarray) -> np.ndarray:
 def _passive_rows(passive: Passive, centres: np.ndarray, law: HumanLaw) -> np.ndarray:
     sampled_peak = np.sinc(centres / law.sample_rate)  # on average, as samples miss the crest of a high tone
     unit = 10 ** ((law.settings.full_scale_db - NOMINAL_LEVEL_DB) / 20) / sampled_peak
-    resonators = [passive.inertia, -passive.stiffness, passive.weights, passive.listening_weights]
-    return _in_groups(np.column_stack([*resonators, passive.rumble_inertia, -passive.rumble_stiffness, unit]))
+    rows = np.empty((len(centres), kernel.PASSIVE_ROWS))
+    rows[:, kernel.INERTIA : kernel.STIFFNESS] = passive.inertia
+    rows[:, kernel.STIFFNESS : kernel.WEIGHTS] = -passive.stiffness
+    rows[:, kernel.WEIGHTS : kernel.LISTENING_WEIGHTS] = passive.weights
+    rows[:, kernel.LISTENING_WEIGHTS : kernel.RUMBLE] = passive.listening_weights
+    rows[:, kernel.RUMBLE], rows[:, kernel.RUMBLE + 1] = passive.rumble_inertia, -passive.rumble_stiffness
+    rows[:, kernel.UNIT] = unit
+    return _in_groups(rows)
 
 
 def _active_rows(polynomials: np.ndarray, all_pass: np.ndarray) -> np.ndarray:
-    signs = np.repeat([1, -1, 1, 1], [4, 4, 4, 1])  # the kernel takes stiffnesses negated
-    by_band = (polynomials * signs).transpose(1, 2, 0)
+    by_band = polynomials.transpose(1, 2, 0).copy()
+    by_band[:, kernel.SECTIONS : 2 * kernel.SECTIONS] *= -1  # the stiffnesses
     return _in_groups(np.column_stack([by_band.reshape(len(by_band), -1), all_pass.T]))
 
 
@@ -77,8 +78,8 @@ def new_gammachirp(tables: GammachirpTables, ear: int) -> GammachirpState:
     levels[0] = tables.least_db
     return GammachirpState(
         ear=ear,
-        passive=aligned_zeros(passive_groups, PASSIVE_STATE_ROWS, LANES),
-        active=aligned_zeros(groups, ACTIVE_STATE_ROWS, LANES),
+        passive=aligned_zeros(passive_groups, kernel.PASSIVE_STATE_ROWS, LANES),
+        active=aligned_zeros(groups, kernel.ACTIVE_STATE_ROWS, LANES),
         recent=aligned_zeros(len(tables.input_taps) + CHUNK),
         level_sums=aligned_zeros(groups * LANES),
         sound=aligned_zeros(CHUNK),

@@ -16,16 +16,27 @@ from .vector_math import log2, maximum, minimum
 from .vectors import LANES, WIDTH, Vector, fma, load, splat, splat_at, sqrt, store, store_complex
 
 CHUNK = 64  # samples: what the first pass leaves for the second stays in the fastest cache
-
-# A group's rows in `tables.passive`, and in `state.passive`, which starts with u and v of each resonator.
-RESONATORS = 6
-INERTIA, STIFFNESS, WEIGHTS, LISTENING_WEIGHTS, RUMBLE, UNIT, PASSIVE_ROWS = 0, 6, 12, 24, 36, 38, 39
-HELD, RUMBLE_STATE, PASSIVE_STATE_ROWS = 12, 14, 16
 LEAST_HELD = 1e-20  # so that a held peak does not decay into denormals
-# Likewise in `tables.active`, which starts with the 13 polynomials of TERMS terms, and in `state.active`.
-TERMS = 4
-ALL_PASS, ACTIVE_ROWS = 13 * TERMS, 13 * TERMS + 2
-ACTIVE_STATE_ROWS = 10
+RESONATORS, SECTIONS, TERMS = 6, 4, 4  # of the passive filter, of the active one, and of a polynomial
+
+# Where a group's rows start in `tables.passive`. Stiffnesses are stored negated, here and below.
+INERTIA = 0
+STIFFNESS = INERTIA + RESONATORS
+WEIGHTS = STIFFNESS + RESONATORS
+LISTENING_WEIGHTS = WEIGHTS + 2 * RESONATORS
+RUMBLE = LISTENING_WEIGHTS + 2 * RESONATORS  # the high-pass's inertia and stiffness
+UNIT = RUMBLE + 2  # turns a held peak into units of 50 dB SPL
+PASSIVE_ROWS = UNIT + 1
+
+# In `state.passive`, after u and v of each resonator.
+HELD = 2 * RESONATORS  # the two paths' peaks
+RUMBLE_STATE = HELD + 2
+PASSIVE_STATE_ROWS = RUMBLE_STATE + 2
+
+# In `tables.active`, after the polynomials: each section's inertia, stiffness and drive, and then the gain.
+ALL_PASS = (3 * SECTIONS + 1) * TERMS
+ACTIVE_ROWS = ALL_PASS + 2
+ACTIVE_STATE_ROWS = 2 * SECTIONS + 2  # every u, every v, and the all-pass filters' memories
 
 
 class GammachirpTables(NamedTuple):
@@ -113,6 +124,7 @@ def _level_db(tables: GammachirpTables, s1: Vector, s2: Vector) -> Vector:
 
 @helper
 def _passive_pass(tables: GammachirpTables, state: GammachirpState, lane: int, count: int, first_update: int) -> None:
+    """Fill `state.between` for one vector of bands, and a row of `state.levels` at each update."""
     group, part = lane // LANES, lane % LANES
     table, at = tables.passive, group * PASSIVE_ROWS * LANES + part
     kept, here = state.passive, group * PASSIVE_STATE_ROWS * LANES + part
@@ -134,7 +146,7 @@ def _passive_pass(tables: GammachirpTables, state: GammachirpState, lane: int, c
         held1 = maximum(passive, fma(held1, decay, splat(LEAST_HELD)))
         held2 = maximum(_weighted_sum(table, at, LISTENING_WEIGHTS, z), fma(held2, decay, splat(LEAST_HELD)))
         if i == update:
-            unit = _row(table, at, UNIT)  # turns a held peak into units of 50 dB SPL
+            unit = _row(table, at, UNIT)
             update, level_at = update + tables.update_samples, level_at + state.levels.shape[1]
             store(state.levels, level_at, _level_db(tables, unit * held1, unit * held2))
     for row in range(2 * RESONATORS):
@@ -168,6 +180,7 @@ def _all_pass(coefficient: Vector, memory: Vector, sample: Vector) -> tuple[Vect
 
 @helper
 def _active_pass(tables: GammachirpTables, state: GammachirpState, lane: int, count: int, first_update: int) -> None:
+    """Fill `state.parts` for one vector of bands, with new coefficients from each update to the next."""
     group, part = lane // LANES, lane % LANES
     table, at = tables.active, (state.ear * tables.active.shape[1] + group) * ACTIVE_ROWS * LANES + part
     kept, here = state.active, group * ACTIVE_STATE_ROWS * LANES + part
@@ -179,8 +192,8 @@ def _active_pass(tables: GammachirpTables, state: GammachirpState, lane: int, co
     while begin < count:
         level_db = load(state.levels, level_at)
         x = level_db * splat(tables.share_per_db)
-        inertia, stiffness = _four_polynomials(table, at, 0, x), _four_polynomials(table, at, 4, x)
-        drive, gain = _four_polynomials(table, at, 8, x), _polynomial(table, at, 12, x)
+        inertia, stiffness = _four_polynomials(table, at, 0, x), _four_polynomials(table, at, SECTIONS, x)
+        drive, gain = _four_polynomials(table, at, 2 * SECTIONS, x), _polynomial(table, at, 3 * SECTIONS, x)
         for i in range(begin, end):
             y0 = load(state.between, (group * CHUNK + i) * LANES + part)
             y1 = y0 + u0
