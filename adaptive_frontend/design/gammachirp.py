@@ -80,7 +80,7 @@ def new_gammachirp(tables: GammachirpTables, ear: int) -> GammachirpState:
         ear=ear,
         passive=aligned_zeros(passive_groups, kernel.PASSIVE_STATE_ROWS, LANES),
         active=aligned_zeros(groups, kernel.ACTIVE_STATE_ROWS, LANES),
-        recent=aligned_zeros(len(tables.input_taps) + CHUNK),
+        recent=aligned_zeros(len(tables.input_taps) + CHUNK + LANES),
         level_sums=aligned_zeros(groups * LANES),
         sound=aligned_zeros(CHUNK),
         between=aligned_zeros(passive_groups, CHUNK, LANES),

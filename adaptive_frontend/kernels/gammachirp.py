@@ -71,15 +71,19 @@ def _enter(tables: GammachirpTables, state: GammachirpState, samples: np.ndarray
     """Fill `state.sound`."""
     taps, recent, sound, count = tables.input_taps, state.recent, state.sound, len(samples)
     kept = len(taps) - 1
+    newest = recent[kept:]
     for i in range(count):
-        recent[kept + i] = samples[i]
-    for i in range(0, count, WIDTH):
-        filtered = splat(OFFSET)
+        newest[i] = samples[i]
+    for i in range(0, count, 4 * WIDTH):  # four sums at once, so that none waits for its last addition
+        a = b = c = d = splat(OFFSET)
         for lag in range(len(taps)):
-            filtered = fma(splat_at(taps, lag), load(recent, kept + i - lag), filtered)
-        store(sound, i, filtered)
-    for i in range(kept):
-        recent[i] = recent[i + count]
+            tap, at = splat_at(taps, lag), kept + i - lag
+            a, b = fma(tap, load(recent, at), a), fma(tap, load(recent, at + WIDTH), b)
+            c, d = fma(tap, load(recent, at + 2 * WIDTH), c), fma(tap, load(recent, at + 3 * WIDTH), d)
+        for part, filtered in enumerate((a, b, c, d)):
+            store(sound, i + part * WIDTH, filtered)
+    for i in range(0, kept, WIDTH):
+        store(recent, i, load(recent, i + count))
 
 
 @helper

@@ -5,10 +5,6 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import MAX_BETA, MIN_BETA
-from ..kernels.level import LevelRule
-from .curve import LevelCurve
-from .gammatone import ORDER
 from .settings import Settings
 
 PIVOT_HZ = 1000.0  # the paper's f0, where Q10 = q0 at every β
@@ -74,12 +70,6 @@ def bandwidths_hz(centres: np.ndarray, beta: ArrayLike, settings: Settings) -> n
     return np.maximum(centres / q10, settings.min_bandwidth)
 
 
-def responses_db(offsets_hz: np.ndarray, bandwidths: np.ndarray, shape: str) -> np.ndarray:
-    """A band's gain this far from its centre, away from DC and Nyquist."""
-    x = (2 * offsets_hz / bandwidths) ** 2
-    return -10 * x if shape == "gabor" else -10 * ORDER * np.log10(1 + (10 ** (1 / ORDER) - 1) * x)
-
-
 def sigma_seconds(bandwidth_hz: ArrayLike) -> np.ndarray:
     """σ of the envelope exp(−t² / 4σ²) whose spectrum is `bandwidth_hz` wide at −10 dB."""
     return np.sqrt(np.log(10) / 2) / (np.pi * np.asarray(bandwidth_hz))
@@ -95,13 +85,3 @@ def gabor_atoms(centres: np.ndarray, bandwidths: np.ndarray, sample_rate: float,
     carrier = np.exp(2j * np.pi * centres * time)
     kappa = (envelope * carrier.real).sum(axis=0) / envelope.sum(axis=0)
     return envelope * (carrier - kappa) / (envelope.sum(axis=0) * (1 - kappa**2))
-
-
-def level_rule(settings: Settings) -> LevelRule:
-    """Superseded by `tuning_law(settings, sample_rate).rule`."""
-    if isinstance(settings.beta, float):
-        return LevelRule(np.zeros(1), np.array([settings.beta]), np.array([settings.beta]), 0.01, 0)
-    # "sparsest" needs tables for the whole range, and reads no curve.
-    curve = settings.beta if isinstance(settings.beta, LevelCurve) else LevelCurve((0, 1), (MAX_BETA, MIN_BETA))
-    steps = np.arange(round(min(curve.betas) / 0.01), round(max(curve.betas) / 0.01) + 1)
-    return LevelRule(np.array(curve.levels_db), np.array(curve.betas), np.round(steps * 0.01, 2), 0.01, 0)
