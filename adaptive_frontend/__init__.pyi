@@ -9,6 +9,7 @@ from .analysis.recording import analyze_file as analyze_file
 from .analysis.result import Analysis as Analysis
 from .data import DEMO_SPEECH as DEMO_SPEECH
 from .hearing.aid import HearingAid as HearingAid
+from .hearing.loss import simulate_loss as simulate_loss
 from .hearing.prescriptions import GainTable as GainTable
 from .hearing.report import box_report as box_report
 from .io.audio import read_audio as read_audio

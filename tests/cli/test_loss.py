@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+import soundfile
+
+import adaptive_frontend as af
+from adaptive_frontend.io.sound_out import write_sound
+
+from ..conftest import run
+
+
+@pytest.mark.parametrize("suffix", [".wav", ".flac"])
+def test_a_file_that_notes_its_calibration_is_heard_at_that_level(tmp_path, speech, suffix):
+    source, out = tmp_path / f"aided{suffix}", tmp_path / f"heard{suffix}"
+    write_sound(source, [speech], 16000, 1, as_float=False, full_scale_db=110)
+    assert "RMS 1 is 110.0 dB SPL (noted in the file)" in run("simulate-loss", source, "-o", out, "--audiogram", "n3")
+    expected = af.simulate_loss(af.read_audio(source)[0], 16000, af.Audiogram.standard("N3"), full_scale_db=110)
+    np.testing.assert_allclose(af.read_audio(out)[0], expected, atol=1e-6)
+
+
+def test_it_replaces_no_input_and_clips_no_output(tmp_path, speech):
+    source, audiogram = tmp_path / "a.wav", tmp_path / "ears.wav"
+    soundfile.write(source, 100 * speech, 16000, "FLOAT")
+    audiogram.write_text("frequency,left,right\n250,10,20\n4000,10,20\n")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    run("simulate-loss", source, "-o", audiogram, "--audiogram", audiogram, code=1)
+    assert "write a .wav" in run("simulate-loss", source, "-o", tmp_path / "b.flac", "--audiogram", audiogram, code=1)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
