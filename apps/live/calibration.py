@@ -29,7 +29,8 @@ class Calibration:
         )
         self._first_source: object = None
         self._chosen: dict[object, Levels] = {}  # what the user has set or confirmed since the window opened
-        self._source: object = None
+        self._source: object = None  # a microphone's identity or else its name, or a file's path
+        self._unidentified: set[object] = set()
         self._memory: Memory | None = None
         self._worker = ThreadPoolExecutor(1)  # asking the sound server takes longer than a redraw
         self._check: Future[str | None] | None = None
@@ -47,24 +48,31 @@ class Calibration:
         self._memory = Memory(self._store, identity, (device.name, *device.other_names))
         self._check, self._checked_at = None, time.monotonic()
         self._source = identity or device.name
+        if not identity:
+            self._unidentified.add(device.name)
         return self._chosen.get(self._source) or self._as_given(self._memory.recall())
 
     def _meet_clip(self, clip: Clip) -> Levels:
         self._memory, self._source = None, clip.path or clip.name
         if clip.swell_db is not None:
             return Levels(sounds.FULL_SCALE_DB, sounds.REFERENCE_DB)
-        reference_db = speech_reference_db(clip.samples, clip.sample_rate, Levels.full_scale_db)
-        return self._as_given(Levels(reference_db=reference_db))
+        levels = self._as_given(Levels())
+        if self._given_reference_db is not None:
+            return levels
+        return replace(levels, reference_db=speech_reference_db(clip.samples, clip.sample_rate, levels.full_scale_db))
 
     def _as_given(self, levels: Levels) -> Levels:
         self._first_source = self._first_source or self._source
         if self._given_full_scale_db is not None and self._source == self._first_source:
-            levels = levels.with_calibration(self._given_full_scale_db)
+            levels = replace(levels, full_scale_db=self._given_full_scale_db, calibrated=True)
         return levels if self._given_reference_db is None else replace(levels, reference_db=self._given_reference_db)
 
     def forget_unidentified(self) -> None:
-        """After a rescan, a name may belong to another microphone."""
-        self._chosen.clear()
+        """After a rescan, a mere name may belong to another microphone."""
+        for name in self._unidentified:
+            self._chosen.pop(name, None)
+        if self._first_source in self._unidentified:
+            self._given_full_scale_db = None
 
     def doubtful_full_scale_db(self) -> float | None:
         """A stored calibration that may be this microphone's, or another's."""

@@ -17,7 +17,6 @@ TUNINGS = {
     HUMAN: "The human ear",
     IMPAIRED: "An ear with hearing loss",
 }
-_PAPER_ONLY, _HUMAN_ONLY = ("q0", "min_bandwidth"), ("outer_ear",)
 
 
 @dataclass(frozen=True)
@@ -67,15 +66,18 @@ class Choice:
 
     def settings(self) -> dict[str, Any]:
         """Keywords for the chosen filters."""
-        common = {name: value for name, value in self.others.items() if name not in _PAPER_ONLY + _HUMAN_ONLY}
-        common["full_scale_db"] = self.levels.full_scale_db
-        if self.tuning == PAPER:
-            own = {"beta": self.beta, "shape": self.shape, "reference_db": self.levels.reference_db}
-            return common | own | self._others(_PAPER_ONLY)
-        if self.tuning == ERB:
-            return common | {"tuning": ERB, "shape": self.shape}
-        loss = {"audiogram": self.audiogram, "ear": self.ear} if self.tuning == IMPAIRED else {}
-        return common | {"tuning": HUMAN} | loss | self._others(_HUMAN_ONLY)
+        tuning = HUMAN if self.is_ear else self.tuning
+        settings = self.others | {
+            "tuning": tuning,
+            "beta": self.beta,
+            "shape": self.shape,
+            "full_scale_db": self.levels.full_scale_db,
+            "reference_db": self.levels.reference_db,
+        }
+        if self.tuning == IMPAIRED:
+            settings |= {"audiogram": self.audiogram, "ear": self.ear}
+        applies = Settings(tuning=tuning).uses
+        return {name: value for name, value in settings.items() if applies(name)}
 
     def comparison_settings(self) -> dict[str, Any]:
         """Keywords for the same filters held at one level or, beside an ear with hearing loss, for a normal one."""
@@ -86,6 +88,3 @@ class Choice:
             IMPAIRED: {"audiogram": None, "ear": None},
         }
         return self.settings() | changes[self.tuning]
-
-    def _others(self, names: tuple[str, ...]) -> dict[str, Any]:
-        return {name: self.others[name] for name in names if name in self.others}

@@ -71,11 +71,15 @@ class Commands(QObject):
         with suppress(OSError):  # the first command that needs a device says why there is none
             self.devices = portaudio.list_devices()
 
+    def _find(self, role: str, name: str | None) -> str | None:
+        """The whole name of the device that `name` means, if there is one."""
+        with suppress(OSError):
+            return pick(self.devices, role, name).name
+        return None
+
     @property
     def output_name(self) -> str | None:
-        with suppress(OSError):
-            return pick(self.devices, "output", self._output).name
-        return None
+        return self._find("output", self._output)
 
     def _use(self, source: Source) -> None:
         self.said.emit("", None)
@@ -98,12 +102,10 @@ class Commands(QObject):
     def next_microphone(self) -> None:
         """The next one that opens. From a recording, that is the one that was last in use."""
         names, source = [device.name for device in self.devices if device.inputs], self._session.source
-        if source and source.name in names:
-            start = names.index(source.name) + 1
-        else:
-            start = 0
-            with suppress(OSError):
-                start = names.index(pick(self.devices, "input", self._device).name)
+        last = self._find("input", self._device)
+        start = names.index(last) if last else 0
+        if source and source.is_device:
+            start += 1
         failures = []
         for name in names[start:] + names[:start]:
             try:
@@ -122,11 +124,10 @@ class Commands(QObject):
         self._session.calibration.forget_unidentified()
         portaudio.rescan()
         self._list_devices()
-        for role, name in ("input", "_device"), ("output", "_output"):
-            try:
-                pick(self.devices, role, getattr(self, name))
-            except OSError:
-                setattr(self, name, None)
+        if not self._find("input", self._device):
+            self._device = None
+        if not self._find("output", self._output):
+            self._output = None
         self._open_microphone(self._device)
 
     def reopen_microphone(self) -> None:
@@ -156,6 +157,7 @@ class Commands(QObject):
     def play_built_in(self, name: str) -> None:
         self.play_clip(read_clip(DEMO_SPEECH)._replace(name=SPEECH) if name == SPEECH else built_in(name))
 
+    @_guarded()
     def open_file(self) -> None:
         if path := dialogs.file_to_open("Play a recording", "All files (*)"):
             self.play(path)
@@ -221,7 +223,7 @@ class Commands(QObject):
         levels = self._session.calibration.meet_microphone(portaudio.find_pair(self._device, self._output)[0])
         keywords = setup.fitting.keywords | {"reference_db": levels.reference_db, "full_scale_db": levels.full_scale_db}
         # What the command line says of the output's level holds only for the output that it named.
-        as_given = self.output_name == pick(self.devices, "output", setup.output_device).name
+        as_given = self.output_name == self._find("output", setup.output_device)
         setup = replace(
             setup,
             fitting=replace(setup.fitting, keywords=keywords),

@@ -26,7 +26,8 @@ class FilterPanel(Panel):
             [add_text(self.plot, (0, -0.75 * line)) for line in range(2)],
         )
         self._shown: Shape | None = None
-        cache(*self.ghosts, *(label.textItem for label in self.legend))
+        cache(*self.ghosts)
+        self.line.setZValue(1)  # over the label, in a narrow window
 
     def restyle(self, theme: Theme, picked: Picked) -> None:
         self._picked, self._shown = picked, None

@@ -16,7 +16,6 @@ ANALYSED_SECONDS = SPANS_SECONDS[-1] + 1
 MAX_COLUMNS = 500  # about one for each pixel: with more, those that the screen leaves out make the picture shimmer
 ROWS_PER_FRAME = round(FRAME_SECONDS / HOP)
 HOLD_FRAMES = 10  # live, the gauges show the loudest of this many frames, or speech would make them a blur
-SLICE_ROWS = 128  # and the slice is the mean of this many rows
 
 
 class Moment(NamedTuple):
@@ -132,7 +131,7 @@ class History:
         if row is None:
             start = self.frames - HOLD_FRAMES
             frame = start + int(np.nan_to_num(self.chosen.level_db.between(start, self.frames), nan=-np.inf).argmax())
-            rows = self.rows - SLICE_ROWS, self.rows
+            rows = start * ROWS_PER_FRAME, self.rows
         else:
             frame = row // ROWS_PER_FRAME
             rows = frame * ROWS_PER_FRAME, min((frame + 1) * ROWS_PER_FRAME, self.rows)

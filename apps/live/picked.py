@@ -136,10 +136,12 @@ class Picked:
 
     def caption(self, moment: Moment | None) -> tuple[str, str]:
         """A headline, and a line that explains it."""
+        if not moment:
+            return "No sound", "Speak, or press 1 for a built-in sound."
         now, this = self.shape(moment), f"The filter at {hertz(self.centre_hz)}"
         width = hertz(now.width_hz)
         if self.choice.tuning == IMPAIRED:
-            normal = self.other.shape(moment.comparison_controls[self.band] if moment else QUIET_DB)
+            normal = self.other.shape(moment.comparison_controls[self.band])
             headline = "Impaired, so wider" if now.width_hz > NOTICEABLE * normal.width_hz else "As wide as normal"
             weaker_db = round(normal.peak_db - now.peak_db)
             return f"{headline}: {width}", (
@@ -154,7 +156,7 @@ class Picked:
             return f"Fitted to the sound: {width}", f"{this} takes the width that describes the sound most simply."
         ratio, turned_down_db = now.width_hz / self.quiet.width_hz, round(self.quiet.peak_db - now.peak_db)
         gain = f", and turned down {turned_down_db} dB" if turned_down_db > 0 else ""
-        if moment and self.choice.is_ear and moment.controls[self.band] < QUIET_DB:
+        if self.choice.is_ear and moment.controls[self.band] < QUIET_DB:
             if ratio > WIDER_IN_SILENCE:
                 return f"Almost silent: {width}", f"{this} hears too little for the model, which widens again here."
         elif ratio > NOTICEABLE:

@@ -19,19 +19,21 @@ _COLOURS = {
     "loud": ("#f48fc8", "#a8327e"),
     "sparsest": ("#3ddc97", "#007f5c"),
 }
-DESK_PIXELS, PROJECTOR_LINES = 13, 47  # the type's height, and on a projector how many such would fill the screen
+DESK_PIXELS = 13  # the height of ordinary type
+PROJECTOR_SIZES = 75, 47  # on a projector, the screen is at least this many times as wide and as high as the type
 
 
 @dataclass(frozen=True)
 class Theme:
     dark: bool = True
     projector: bool = False  # larger type and thicker lines
-    screen_height: int = 768
+    screen: tuple[int, int] = (1366, 768)
 
     @property
     def size(self) -> int:
         """Of ordinary type, in pixels."""
-        return max(round(self.screen_height / PROJECTOR_LINES), DESK_PIXELS) if self.projector else DESK_PIXELS
+        fitting = min(pixels / sizes for pixels, sizes in zip(self.screen, PROJECTOR_SIZES, strict=True))
+        return max(round(fitting), DESK_PIXELS) if self.projector else DESK_PIXELS
 
     def colour(self, role: str) -> QColor:
         on_dark, on_light = _COLOURS[role]

@@ -12,7 +12,7 @@ from adaptive_frontend.model.settings import FRAME_SECONDS
 
 from .bank_panels import beta_range
 from .choice import ERB, HUMAN, IMPAIRED, Choice
-from .history import MAX_COLUMNS, ROWS_PER_FRAME, SPANS_SECONDS, History
+from .history import MAX_COLUMNS, ROWS_PER_FRAME, SPANS_SECONDS, History, Moment
 from .picked import Picked, hertz
 from .plots import add_line, leave_input_alone, set_ticks, still_plot
 from .tape import HOP
@@ -35,6 +35,19 @@ def titles(choice: Choice) -> tuple[str, str]:
     if isinstance(choice.beta, float):
         return f"Filters fixed at β = {choice.beta:g}", held
     return "Filters that adapt to the level" if choice.curve else "Filters with the sparsest β", held
+
+
+def reading(history: History, moment: Moment, row: int, band: int) -> str:
+    """The numbers under the cursor. `band` is −1 beside the spectrograms."""
+    parts = [f"{(row - history.rows) * HOP:.3f} s"]
+    if band >= 0:
+        lanes = history.chosen, history.comparison
+        upper, lower = (lane.decibels(lane.power.between(row, row + 1))[0, band] for lane in lanes)
+        parts.append(f"{history.frequencies[band]:.0f} Hz: {upper:.1f} dB (compared with {lower:.1f})")
+    parts.append(f"level {moment.level_db:.1f} {history.choice.levels.unit}")
+    if history.choice.has_beta:
+        parts.append(f"β {moment.beta:.2f}")
+    return "   ·   ".join(parts)
 
 
 def _seconds_ago(values: list[float], *_: float) -> list[str]:
@@ -110,7 +123,7 @@ class Timeline(pg.GraphicsLayoutWidget):
 
     def _restyle_spectrograms(self, theme: Theme, choice: Choice) -> None:
         self._theme, self._evened = theme, None
-        top = choice.levels.reference_db + 3
+        top = choice.levels.reference_db + (-8 if choice.is_ear else 3)  # the ear turns loud sound down
         self._ranges_db, maps = [(top - RANGE_DB, top)] * 2, ["magma"] * 2
         if self.difference:
             most = BETA_DIFFERENCE_DB if choice.has_beta else EAR_DIFFERENCE_DB

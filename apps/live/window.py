@@ -34,9 +34,8 @@ from .help_page import HelpPage
 from .history import SPANS_SECONDS
 from .picked import Picked
 from .session import Session
-from .tape import HOP
 from .theme import Theme
-from .timeline import Timeline
+from .timeline import Timeline, reading
 from .watch import Watch
 from .widgets import Banner, Offers
 
@@ -185,17 +184,7 @@ class Window(QMainWindow):
         level_db = max(moment.level_db, 0) if moment else 0
         self.controls.meter.set(f"{level_db:.0f} {levels.unit}", level_db - levels.full_scale_db, self.session.clipping)
         if self._cursor and moment:
-            row, band = self._cursor
-            parts = [f"{(row - history.rows) * HOP:.3f} s"]
-            if band >= 0:
-                own, other = (
-                    lane.decibels(lane.power.between(row, row + 1))[0, band]
-                    for lane in (history.chosen, history.comparison)
-                )
-                parts.append(f"{history.frequencies[band]:.0f} Hz: {own:.1f} dB (compared with {other:.1f})")
-            parts.append(f"level {moment.level_db:.1f} {levels.unit}")
-            parts.append(f"β {moment.beta:.2f}" if history.choice.has_beta else "")
-            self.readout.setText("   ·   ".join(filter(None, parts)))
+            self.readout.setText(reading(history, moment, *self._cursor))
 
     def _point(self, row: int, band: int) -> None:
         self._cursor = row, band
@@ -221,6 +210,8 @@ class Window(QMainWindow):
         session = self.session
         self.controls.show_choice(session.choice)
         self.aid_panel.attach(session.source if isinstance(session.source, Duplex) else None)
+        if not session.source:
+            self._show_devices()
         if session.frozen != self.timeline.frozen:
             self._cursor, self._drawn_from = None, None
             self.timeline.set_frozen(session.frozen)
@@ -274,7 +265,7 @@ class Window(QMainWindow):
             bar.setVisible(not full)
         if full:
             self.showFullScreen()
-        self.set_theme(projector=full, screen_height=self.screen().size().height())
+        self.set_theme(projector=full, screen=self.screen().size().toTuple())
         if not full:  # only now that its type is small does it fit its old size
             QApplication.sendPostedEvents()
             self.showNormal()

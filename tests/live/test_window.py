@@ -18,6 +18,7 @@ from adaptive_frontend_apps.audio import portaudio
 from adaptive_frontend_apps.audio.sounds import SOUNDS
 from adaptive_frontend_apps.live import commands, session, watch
 from adaptive_frontend_apps.live.keys import MENUS
+from adaptive_frontend_apps.live.window import Window
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageBox, QWidget
@@ -91,12 +92,14 @@ def test_a_click_on_the_spectrogram_or_the_slice_picks_the_filter(window, qtbot)
 
 
 def test_a_file_is_audible_and_never_past_full_scale(window, server, until, tmp_path):
+    def is_a_full_scale_tone():
+        heard = np.fromfile(tmp_path / "heard", np.float32)[::2][-4800:]
+        is_pure = len(heard) == 4800 and np.abs(np.fft.rfft(heard))[100] > 0.98 * 4800 / 2
+        return is_pure and heard.std() == pytest.approx(0.707, abs=0.02)
+
     with server.overhear(tmp_path / "heard"):
         play_tone(window, tmp_path, 1000, 170)
-        until(lambda: np.count_nonzero(np.fromfile(tmp_path / "heard", np.float32)) > 96000)
-    heard = np.fromfile(tmp_path / "heard", np.float32)[::2][-9600:]
-    assert heard.std() == pytest.approx(0.707, abs=0.05)
-    assert np.abs(np.fft.rfft(heard)).argmax() == 200
+        until(is_a_full_scale_tone)
 
 
 def test_every_key_does_what_it_says(window, press, hear, until, tmp_path, monkeypatch):
@@ -250,6 +253,30 @@ def test_the_tunings_show_widths_in_place_of_beta_and_their_own_comparison(new_w
     assert "Selected β" in title(timeline.tuning)
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"frequencies": [1000.0], "tuning": "human"},
+        {"bands": 3, "beta": "sparsest"},
+        {"low": 50.0, "high": 23000.0, "q0": 20.0, "min_bandwidth": 10.0, "max_dip_db": None},
+    ],
+)
+def test_unusual_banks_can_be_drawn_under_every_tuning(qtbot, store, until, settings):
+    window = Window(session.Session(settings, store()))
+    qtbot.addWidget(window)
+    window.show()
+    window.session.tape.add(speech_at(48000)[:24000])
+    for _ in range(4):
+        window.controls.tunings.pick_next()
+        until(lambda: window.session.up_to_date)
+        for band in 0, 500:
+            window.pick_band(band)
+            window.grab()
+            assert np.isfinite(window.gauges.filter.line.yData).all()
+            assert headline(window).endswith(" Hz")
+    assert window.banner.text == ""
+
+
 def test_it_keeps_drawing_and_says_so_while_filters_are_prepared(window, press, until, hear, qtbot, monkeypatch):
     press(window, "1")
     compiled, history = threading.Event(), session.History
@@ -267,13 +294,15 @@ def test_it_fits_a_small_laptop_and_messages_grow_in_full_screen(window, press):
     for width, height in window.size().toTuple(), window.minimumSizeHint().toTuple():
         assert width <= 1366
         assert height <= 700
-    window.set_theme(projector=True, screen_height=1080)
+    window.set_theme(projector=True, screen=(1920, 1080))
     box = QMessageBox(window)
     for widget in window.banner.label, window.banner.buttons[0], box, window.aid_panel.run, window.status:
         widget.ensurePolished()
         assert widget.font().pixelSize() >= 23
-    assert window.minimumSizeHint().width() <= 1920
-    assert QApplication.font().pixelSize() == 23
+    for screen in (1920, 1080), (1280, 1024), (1024, 768):
+        window.set_theme(screen=screen)
+        QApplication.processEvents()
+        assert window.minimumSizeHint().width() <= screen[0]
 
 
 def test_a_faint_microphone_gets_an_offer_to_set_the_reference(window, server, until, monkeypatch):
