@@ -38,6 +38,7 @@ class OutputFolder:
         self._root = os.path.realpath(job.root)
         self._searched = [Path(self._root, os.path.relpath(folder, job.root)) for folder in job.searched]
         self._summaries = [MANIFEST_NAME, SETTINGS_NAME] if job.format == "npy" else [MANIFEST_NAME]
+        self._publishing = False  # while true, the journal may list files that have not taken their names
 
     def prepare(self, items: Sequence[Item]) -> None:
         """Refuse a run that would do harm, before changing anything. Then set aside what is out of date."""
@@ -64,6 +65,7 @@ class OutputFolder:
 
     def publish(self, outcomes: Sequence[Outcome]) -> list[Record]:
         """Give a batch's drafts their names, and return its records."""
+        self._publishing = True
         for item, record, source_state, drafts in outcomes:
             self._note(record)
             for name, draft in zip(self._job.outputs(item), drafts, strict=False):  # a failure has no drafts
@@ -77,12 +79,15 @@ class OutputFolder:
                     )
                 )
         self._journal.commit()
-        return [self._publish(outcome) for outcome in outcomes]
+        records = [self._publish(outcome) for outcome in outcomes]
+        self._publishing = False
+        return records
 
     def close(self) -> None:
         """Clear up after workers that were killed, and write the manifest."""
         discard_drafts(self._job.out, self._job.draft_owner)
-        self._forget_changed_outputs()
+        if self._publishing:
+            self._forget_changed_outputs()
         with held_back(self._job.draft_owner) as drafts:
             records = (record for source, record in self._journal.records() if self._holds(source, record))
             write_manifest(self._job.out / MANIFEST_NAME, records)
@@ -95,7 +100,7 @@ class OutputFolder:
                 self._take_name(draft, name)
 
     def _source(self, file: str) -> str:
-        return os.path.join(self._root, file)  # noqa: PTH118
+        return self._root.rstrip(os.sep) + os.sep + file
 
     def _path(self, name: str) -> str:
         return f"{self._job.out}{os.sep}{name}"

@@ -42,8 +42,10 @@ _holder: ContextVar[_Holder | None] = ContextVar("holder", default=None)
 @contextmanager
 def atomic_write(path: str | PathLike[str]) -> Iterator[BinaryIO]:
     """A binary file that takes the name `path` only if the block ends without an error. See also `held_back`."""
-    target = os.path.realpath(path) if os.path.islink(path) else os.fspath(path)  # noqa: PTH114 (write through a link)
-    refuse_irregular(path)
+    target = os.fspath(path)
+    if os.path.lexists(target):
+        refuse_irregular(target)
+        target = os.path.realpath(target)  # write through a link, not over it
     holder = _holder.get()
     name = f".{holder.owner if holder else ''}{os.urandom(8).hex()}{PARTIAL_SUFFIX}"
     draft = Draft(partial=os.path.join(os.path.dirname(target), name), target=target)  # noqa: PTH118, PTH120

@@ -1,29 +1,36 @@
-"""Holds a result of any length outside memory until it is written."""
+"""Holds a result of any length, outside memory once it is large, until it is written."""
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
+from tempfile import TemporaryFile
+from typing import IO, BinaryIO
 
 import numpy as np
 
 IN_MEMORY_ROWS = 1 << 15  # about two minutes
 IN_MEMORY_BYTES = 16 << 20
 CHUNK_BYTES = 4 << 20
+SMALL_FILE_BYTES = 1 << 20
 
 
 class Spool:
     """An array that grows along its first axis, in an unnamed file in `folder` once it is large."""
 
     def __init__(self, dtype: type, folder: Path) -> None:
-        self.dtype = np.dtype(dtype)
+        self.dtype, self._folder = np.dtype(dtype), folder
         self.shape: tuple[int, ...] = (0,)
-        self._file = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=str(folder))  # noqa: SIM115 (see close)
+        self.nbytes = 0
+        self._file: IO[bytes] = BytesIO()
 
     def append(self, rows: np.ndarray) -> None:
         self.shape = (self.shape[0] + len(rows), *rows.shape[1:])
-        if self.shape[0] > IN_MEMORY_ROWS:
-            self._file.rollover()
+        self.nbytes += rows.size * self.dtype.itemsize
+        if (self.shape[0] > IN_MEMORY_ROWS or self.nbytes > IN_MEMORY_BYTES) and isinstance(self._file, BytesIO):
+            in_memory, self._file = self._file, TemporaryFile(dir=self._folder)  # noqa: SIM115 (see close)
+            self._file.write(in_memory.getvalue())
         self._file.write(np.ascontiguousarray(rows, self.dtype).data)
 
     def chunks(self) -> Iterator[np.ndarray]:
@@ -38,3 +45,13 @@ class Spool:
 
     def close(self) -> None:
         self._file.close()
+
+
+@contextmanager
+def written_at_once(file: BinaryIO, expected_bytes: int) -> Iterator[BinaryIO]:
+    """Memory in place of `file`, if it will be small. A zip archive seeks back and forth for every member."""
+    if expected_bytes > SMALL_FILE_BYTES:
+        yield file
+    else:
+        yield (memory := BytesIO())
+        file.write(memory.getvalue())
