@@ -36,7 +36,7 @@ def command_outputs(
         to_remember = set(map(real_path, unnamed))
         for draft in drafts:
             if (target := real_path(draft.target)) in to_remember:
-                _remember(target, Path(draft.partial))
+                remember(target.parent, target.name, Path(draft.partial))
         for draft in drafts:
             draft.publish()
 
@@ -53,8 +53,20 @@ def not_ours(path: str | PathLike[str], others: int = 0) -> ValueError:
 def _refuse_users_files(paths: Sequence[Path]) -> None:
     for path in paths:
         target = real_path(path)
-        if target.is_file() and _fingerprint(target.name, target) not in _remembered(target.parent):
+        if is_users(target.parent, target.name):
             raise not_ours(path)
+
+
+def is_users(folder: Path, name: str) -> bool:
+    """Whether `folder / name` is a file that is not as we left it."""
+    return (folder / name).is_file() and _fingerprint(name, folder / name) not in _remembered(folder)
+
+
+def remember(folder: Path, name: str, content: Path) -> None:
+    """Note that `folder / name` is ours for as long as it holds what the file `content` holds now."""
+    if (fingerprint := _fingerprint(name, content)) not in _remembered(folder):
+        with (folder / FINGERPRINTS_NAME).open("ab") as file:  # appending lets commands share a folder
+            file.write(fingerprint + b"\n")
 
 
 def _fingerprint(name: str, content: Path) -> bytes:
@@ -67,9 +79,3 @@ def _remembered(folder: Path) -> list[bytes]:
     with suppress(FileNotFoundError):
         return (folder / FINGERPRINTS_NAME).read_bytes().split()
     return []
-
-
-def _remember(target: Path, content: Path) -> None:
-    if (fingerprint := _fingerprint(target.name, content)) not in _remembered(target.parent):
-        with (target.parent / FINGERPRINTS_NAME).open("ab") as file:  # appending lets commands share a folder
-            file.write(fingerprint + b"\n")
