@@ -6,6 +6,7 @@ from .analysis.loading import load as load
 from .analysis.masks import apply_mask as apply_mask
 from .analysis.recording import analyze as analyze
 from .analysis.recording import analyze_file as analyze_file
+from .analysis.recording import analyze_many as analyze_many
 from .analysis.result import Analysis as Analysis
 from .data import DEMO_SPEECH as DEMO_SPEECH
 from .hearing.aid import HearingAid as HearingAid

@@ -8,12 +8,12 @@ import numpy as np
 
 from ..checks import checked_rate
 from ..io.samples import ArrayBlocks
-from ..kernels.filterbank import advance_signals
 from ..model.settings import SettingKeywords, Settings, takes_settings
+from .engine import OPEN_ENDED
 from .frames import Frames
 from .notices import tell, top_notice
 from .reference import with_reference
-from .stream import OPEN_ENDED, Stream
+from .stream import Stream
 
 
 class SubbandStream(Stream):
@@ -29,12 +29,12 @@ class SubbandStream(Stream):
     @property
     def delay_samples(self) -> int:
         """Zero for causal filters. Gabor atoms wait for their frame's β and for their own later half."""
-        return self._bank.timing.lookahead
+        return self._engine.timing.lookahead
 
     @property
     def frames(self) -> Frames:
         """The frames of input that the last call completed, with their level, β and bandwidths."""
-        levels_db, control = self._split_tracks(self._tracks, self._completed)
+        levels_db, control = self._engine.split_tracks(self._tracks, self._completed)
         return Frames(
             frame_level_db=levels_db,
             control=control,
@@ -57,12 +57,12 @@ class SubbandStream(Stream):
         """End the recording, and return its last `delay_samples` samples."""
         with self._exclusive:
             # A causal bank owes no samples, but its last frame has still to be completed.
-            silence = self._closing_silence(max(self.delay_samples, math.ceil(self._bank.timing.frame)))
+            silence = self._closing_silence(max(self.delay_samples, math.ceil(self._engine.timing.frame)))
             return self._advance(silence, self._sample_count, self._buffer(silence, None))[: self.delay_samples]
 
     def _start(self) -> None:
         super()._start()
-        self._tracks, self._completed = self._new_tracks(np.empty((0, self._channels or 1))), 0
+        self._tracks, self._completed = self._engine.new_tracks(0, self._channels or 1), 0
 
     def _buffer(self, block: np.ndarray, out: Any) -> np.ndarray:
         (count, channels), bands = block.shape, self._settings.bands
@@ -75,11 +75,13 @@ class SubbandStream(Stream):
         return out[:count]
 
     def _advance(self, block: np.ndarray, length: int, out: np.ndarray) -> np.ndarray:
-        settings, references, tracks, frames = self._settings, self._references, self._new_tracks(block), 0
-        parts = out.view(np.float32).reshape(*block.shape, 2 * settings.bands)
+        engine, settings, references = self._engine, self._settings, self._references
+        count, channels = block.shape
+        parts = np.ndarray((count, channels, 2 * settings.bands), np.float32, out)
+        tracks, frames = engine.new_tracks(count, channels), 0
         for channel, state in enumerate(self._states):
-            frames = advance_signals(
-                *self._bank, state, block, channel, length, settings.full_scale_db, references[channel], parts, tracks
+            frames = engine.advance(
+                state, block, channel, channel, length, settings.full_scale_db, references[channel], parts, tracks
             )
         self._tracks, self._completed = tracks, frames
         self._frame += frames

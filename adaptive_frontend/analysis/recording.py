@@ -1,20 +1,17 @@
 """Whole recordings, from arrays and files: measure the reference, then stream."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from os import PathLike
 from typing import Any, BinaryIO, Unpack
 
 import numpy as np
 
-from ..checks import checked_rate
-from ..io.samples import ArrayBlocks
 from ..model.settings import SettingKeywords, Settings, takes_settings
+from .arrays import analyze_arrays
 from .front_end import FrontEnd
 from .notices import tell, top_notice
 from .reference import measures_reference, with_reference
 from .result import Analysis
-from .rows import row_count
 
 MAX_PART_CELLS = 1 << 22  # rows × channels × bands in one part
 
@@ -39,30 +36,30 @@ def analyze_blocks(
 
 
 @takes_settings
-def analyze(samples: Any, sample_rate: float, **settings: Any) -> Analysis:
+def analyze(
+    samples: Any, sample_rate: float, *, workers: int | None = None, **settings: Unpack[SettingKeywords]
+) -> Analysis:
     """Analyse a whole recording: `(samples,)` or `(samples, channels)`, float or integer PCM.
 
     The paper's tuning measures `reference_db` on each channel unless it is given, so the recording's gain does
     not change β. The human ear and a tuning function read dB SPL, where an RMS of 1 is `full_scale_db`.
+    Channels are shared among `workers` threads, as in `analyze_many`.
     """
-    checked, sample_rate = Settings.of(settings), checked_rate(sample_rate)
-    read = ArrayBlocks(samples, sample_rate)
-    length, channels = read.length, read.channels
-    shape = row_count(length, checked.hop * sample_rate), channels, checked.bands
-    power = np.empty(shape if channels > 1 else shape[::2], np.float32)
-    levels, controls = [], []
-    for part in analyze_blocks(read, sample_rate, channels, checked):
-        power[part.first_row : part.first_row + len(part.power)] = part.power
-        levels.append(part.frame_level_db)
-        controls.append(part.control)
-    return replace(
-        part,
-        power=power,
-        frame_level_db=np.concatenate(levels),
-        control=np.concatenate(controls),
-        first_row=0,
-        first_frame=0,
-    )
+    return analyze_arrays([("samples", samples)], sample_rate, workers, settings)[0]
+
+
+@takes_settings
+def analyze_many(
+    clips: Iterable[Any], sample_rate: float, *, workers: int | None = None, **settings: Unpack[SettingKeywords]
+) -> list[Analysis]:
+    """What `analyze` gives for each clip. They may differ in length, or be the rows of a `(clips, samples)` array.
+
+    The work is shared among `workers` threads. The default is one for each core, but no more than the environment
+    variable OMP_NUM_THREADS asks for; in a worker process of `multiprocessing`, it is one.
+    """
+    if isinstance(clips, str | bytes) or not isinstance(clips, Iterable) or getattr(clips, "ndim", 2) < 2:
+        raise ValueError("clips must be a list of recordings; for one recording, use af.analyze")
+    return analyze_arrays(((f"clips[{n}]", clip) for n, clip in enumerate(clips)), sample_rate, workers, settings)
 
 
 @takes_settings

@@ -1,6 +1,5 @@
 """What the streaming analyses share: settings, a reference for each channel, and checked blocks."""
 
-import sys
 import threading
 from collections.abc import Mapping
 from typing import Any
@@ -9,15 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..checks import MAX_CHANNELS, checked_rate, whole_number
-from ..design.bank import Bank, design_bank, new_channel
 from ..io.samples import checked_block
-from ..kernels.filterbank import CONTROL, LEVEL, Channel
+from ..kernels.filterbank import Channel
 from ..model.law import TuningLaw
 from ..model.settings import STREAM_REFERENCE_DB, Settings
 from ..model.tuning import tabulated, tuning_law
+from .engine import engine_for, per_channel
 from .notices import floor_notice, tell
-
-OPEN_ENDED = sys.maxsize  # the length of a recording that has not ended
 
 
 class OneAtATime:
@@ -45,8 +42,7 @@ class Stream:
         self._settings = tabulated(Settings.of(settings), self._sample_rate)
         self._declared_channels = None if channels is None else whole_number("channels", channels, 1, MAX_CHANNELS)
         self._law = tuning_law(self._settings, self._sample_rate)
-        self._bank: Bank = design_bank(self._law, full_rate)
-        self._full_rate = full_rate
+        self._engine = engine_for(self._law, full_rate)
         self._exclusive = OneAtATime()
         self._start()
         self.reference_db = self._settings.reference_db
@@ -106,7 +102,7 @@ class Stream:
             raise ValueError('reference_db="max" needs the whole recording; a stream takes a level in dB SPL')
         if isinstance(value, tuple) and len(value) == 1:
             settings = settings.referred_to(value[0])
-        self._references = _per_channel(settings.reference_db, self._channels)
+        self._references = per_channel(settings.reference_db, self._channels)
         self._settings = settings
 
     def reset(self) -> None:
@@ -129,8 +125,8 @@ class Stream:
         """Count a checked block. The first samples settle the number of channels."""
         if not self._states and len(block):
             channels = block.shape[1]
-            references = _per_channel(self.reference_db, channels)
-            self._states = [new_channel(self._bank, ear, self._full_rate) for ear in self._law.ears_of(channels)]
+            references = per_channel(self.reference_db, channels)
+            self._states = [self._engine.new_channel(ear) for ear in self._law.ears_of(channels)]
             self._references, self._channels = references, channels
         self._sample_count += len(block)
 
@@ -140,24 +136,3 @@ class Stream:
             length = 0
         self._flushed = True
         return np.zeros((length, self._channels or 1), np.float32)
-
-    def _new_tracks(self, block: np.ndarray) -> np.ndarray:
-        """Room for the kernel to write the level and the control of each frame that `block` can complete."""
-        controls = self._settings.bands if self._law.per_band else 1
-        return np.empty((int(len(block) / self._bank.timing.frame) + 2, block.shape[1], CONTROL + controls))
-
-    def _split_tracks(self, tracks: np.ndarray, frames: int) -> tuple[np.ndarray, np.ndarray]:
-        """The levels and the controls, shaped as results hold them."""
-        pick = 0 if tracks.shape[1] == 1 else slice(None)
-        if self._law.per_band:
-            return tracks[:frames, pick, LEVEL].copy(), tracks[:frames, pick, CONTROL:].astype(np.float32)
-        return tracks[:frames, pick, LEVEL], tracks[:frames, pick, CONTROL]
-
-
-def _per_channel(reference_db: Any, channels: int | None) -> tuple[float, ...]:
-    """What the kernel subtracts from each channel's level. Without a reference, it reads dB SPL as they are."""
-    if not isinstance(reference_db, tuple):
-        return (reference_db or 0.0,) * (channels or 1)
-    if not reference_db or channels not in (None, len(reference_db)):
-        raise ValueError(f"reference_db has {len(reference_db)} values for {channels or 'any'} channel(s)")
-    return reference_db

@@ -1,7 +1,6 @@
 """The tables designed from settings, and the state that runs on them."""
 
 import math
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,9 +39,8 @@ class Bank(NamedTuple):
     dictionary: Dictionary | None = None
 
 
-@lru_cache(maxsize=8)
 def design_bank(law: TuningLaw, full_rate: bool) -> Bank:
-    """The bank for rows, or for `full_rate` band signals; designed once however many streams use it."""
+    """The bank for rows, or for `full_rate` band signals."""
     if isinstance(law, HumanLaw):  # its bands read their own levels, so a frame's level has nothing to pick
         chirps = gammachirp_tables(law)
         return Bank(timing=_timing(law), rule=constant_rule(0.0), first_band=_in_vectors(law), chirps=chirps)
@@ -90,7 +88,12 @@ def new_channel(bank: Bank, ear: int = 0, full_rate: bool = False) -> Channel:
     elif bank.chirps:
         filters = new_gammachirp(bank.chirps, ear)
     else:
-        filters = GammatoneState(aligned_zeros(groups, 8, LANES), np.zeros(1), aligned_zeros(3, longest_span))
+        filters = GammatoneState(
+            stages=aligned_zeros(groups, 8, LANES),
+            gains=np.ones((groups, LANES), np.float32),
+            offset=np.zeros(1),
+            work=aligned_zeros(3, longest_span),
+        )
     return Channel(
         octaves=_new_octaves(timing, depth),
         cursor=np.zeros(2, np.int64),

@@ -48,19 +48,22 @@ def as_float32(
     columns: np.ndarray, name: str, sample_rate: float, position: int = 0, limit: float = MAX_SAMPLE
 ) -> np.ndarray:
     """Finite, contiguous float32, with integer PCM scaled to ±1. `position` dates a bad sample."""
-    if columns.dtype is _FLOAT32 and columns.flags.carray:
-        block = columns
-    elif columns.dtype.kind == "f":
-        with np.errstate(over="ignore"):
-            block = columns.astype(_FLOAT32, order="C")
-    else:
-        return _scaled_pcm(columns, name)
-    if not all_within(block, limit):
+    block = _converted(columns, name)
+    if columns.dtype.kind == "f" and not all_within(block, limit):
         sample, channel = np.argwhere(~(np.abs(block) <= limit))[0]
         value, sample = columns[sample, channel], sample + position
         fault = "NaN" if np.isnan(value) else f"{value:g}, beyond the limit of ±{limit:g},"
         raise ValueError(f"{name} holds {fault} at {sample / sample_rate:.4f} s (sample {sample}, channel {channel})")
     return block
+
+
+def _converted(columns: np.ndarray, name: str) -> np.ndarray:
+    if columns.dtype is _FLOAT32 and columns.flags.carray:
+        return columns
+    if columns.dtype.kind != "f":
+        return _scaled_pcm(columns, name)
+    with np.errstate(over="ignore"):
+        return columns.astype(_FLOAT32, order="C")
 
 
 def _scaled_pcm(columns: np.ndarray, name: str) -> np.ndarray:
@@ -91,14 +94,22 @@ def checked_block(
 class ArrayBlocks:
     """A whole recording in memory; each call gives its checked blocks, as `AudioFile.blocks` does."""
 
-    def __init__(self, samples: Any, sample_rate: float) -> None:
-        self._columns, self._sample_rate = as_columns(samples, "samples"), sample_rate
+    def __init__(self, samples: Any, sample_rate: float, name: str = "samples") -> None:
+        self._columns, self._sample_rate, self._name = as_columns(samples, name), sample_rate, name
         self.length, self.channels = self._columns.shape
         if not self.length:
-            raise ValueError("samples is empty")
-        check_orientation(self._columns, "samples", streaming=False)
+            raise ValueError(f"{name} is empty")
+        check_orientation(self._columns, name, streaming=False)
+        self._checked_until = 0
 
-    def __call__(self) -> Iterator[np.ndarray]:
-        size = BLOCK_VALUES // self.channels
+    def __call__(self, size: int | None = None) -> Iterator[np.ndarray]:
+        """Blocks of `size` samples."""
+        size = size or BLOCK_VALUES // self.channels
         for start in range(0, self.length, size):
-            yield as_float32(self._columns[start : start + size], "samples", self._sample_rate, start)
+            columns = self._columns[start : start + size]
+            if start + size <= self._checked_until:
+                yield _converted(columns, self._name)
+            else:
+                block = as_float32(columns, self._name, self._sample_rate, start)
+                self._checked_until = start + size
+                yield block

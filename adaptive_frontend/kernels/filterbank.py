@@ -90,6 +90,7 @@ def advance_rows(
     dictionary: Dictionary | None,
     state: Channel,
     block: np.ndarray,
+    column: int,
     channel: int,
     length: int,
     full_scale_db: float,
@@ -97,7 +98,7 @@ def advance_rows(
     power: np.ndarray,
     tracks: np.ndarray,
 ) -> tuple[int, int]:
-    """Feed one channel of `block`, and return how many rows and frames that completed.
+    """Feed `block[:, column]`, and return how many rows and frames that completed.
 
     Rows go to `power[:, channel]`, and each frame's level and control to `tracks[:, channel]`.
     Samples from number `length` on are the padding after a recording's end.
@@ -110,7 +111,7 @@ def advance_rows(
         needed = end + timing.lookahead
         make_room(octaves, needed, timing.history)
         count = min(needed - octaves.end[0], len(block) - taken)
-        append(octaves, block, channel, taken, count)
+        append(octaves, block, column, taken, count)
         taken += count
         if octaves.end[0] < needed:
             return rows, measured
@@ -153,6 +154,7 @@ def advance_signals(
     dictionary: Dictionary | None,
     state: Channel,
     block: np.ndarray,
+    column: int,
     channel: int,
     length: int,
     full_scale_db: float,
@@ -160,7 +162,7 @@ def advance_signals(
     out: np.ndarray,
     tracks: np.ndarray,
 ) -> int:
-    """Feed one channel of `block`, and fill `out[:, channel]` with real and imaginary parts, `lookahead` late.
+    """Feed `block[:, column]`, and fill `out[:, channel]` with real and imaginary parts, `lookahead` late.
 
     It returns how many frames it wrote to `tracks`, as `advance_rows` does.
     """
@@ -174,7 +176,7 @@ def advance_signals(
         count = min(end - now, len(block) - taken)
         if atoms is not None:  # the output has its own frames, which trail the input's
             count = min(count, frame_start(cursor[OUTPUT] + 1, timing.frame) + timing.lookahead - now)
-        append(octaves, block, channel, taken, count)
+        append(octaves, block, column, taken, count)
         taken += count
 
         if atoms is not None:

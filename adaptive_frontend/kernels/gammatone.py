@@ -17,20 +17,20 @@ class GammatoneTables(NamedTuple):
 
 class GammatoneState(NamedTuple):
     stages: np.ndarray  # (groups, 8, LANES): real and imaginary parts of each stage
+    gains: np.ndarray  # (groups, LANES): the gain of one stage when they last ran
     offset: np.ndarray  # (1,): the input's running mean
     work: np.ndarray  # (3, samples): input without DC, and its weights in the earlier and the later row
 
 
 @helper
 def _stage(pole: tuple[Vector, ...], re: Vector, im: Vector, in_re: Vector, in_im: Vector) -> tuple[Vector, Vector]:
-    """Unit gain at the centre whatever the pole's radius, so a centred tone does not notice a change of β."""
-    real, imaginary, minus_imaginary, gain = pole
-    return fma(real, re, fma(minus_imaginary, im, gain * in_re)), fma(imaginary, re, fma(real, im, gain * in_im))
+    real, imaginary, minus_imaginary, _ = pole
+    return fma(real, re, fma(minus_imaginary, im, in_re)), fma(real, im, fma(imaginary, re, in_im))
 
 
 @helper
 def _step(pole: tuple[Vector, ...], z: tuple[Vector, ...], sample: Vector) -> tuple[Vector, ...]:
-    re0, im0 = _stage(pole, z[0], z[1], sample, splat(0))
+    re0, im0 = _stage(pole, z[0], z[1], pole[3] * sample, splat(-0.0))  # adding −0 is no work at all
     re1, im1 = _stage(pole, z[2], z[3], re0, im0)
     re2, im2 = _stage(pole, z[4], z[5], re1, im1)
     re3, im3 = _stage(pole, z[6], z[7], re2, im2)
@@ -39,13 +39,24 @@ def _step(pole: tuple[Vector, ...], z: tuple[Vector, ...], sample: Vector) -> tu
 
 @helper
 def _load(tables: GammatoneTables, state: GammatoneState, beta: int, group: int, part: int) -> tuple[Vector, ...]:
+    """The pole and the stages of one vector of bands.
+
+    Each stage has unit gain at the centre, so that a centred tone does not notice a change of β. To save work, all
+    four gains are applied at the input. A stage's state therefore holds the gains of the stages after it too, and
+    is rescaled here when they change.
+    """
     poles, at = tables.poles, (beta * tables.poles.shape[1] + group) * 3 * LANES + part
-    imaginary = load(poles, at + LANES)
-    pole = load(poles, at), imaginary, splat(0) - imaginary, load(poles, at + 2 * LANES)
+    imaginary, gain = load(poles, at + LANES), load(poles, at + 2 * LANES)
+    pole = load(poles, at), imaginary, splat(0) - imaginary, (gain * gain) * (gain * gain)
+    once = gain / load(state.gains, group * LANES + part)
+    twice, thrice = once * once, once * once * once
+    store(state.gains, group * LANES + part, gain)
     z, at = state.stages, group * 8 * LANES + part
     return pole, (
-        load(z, at), load(z, at + LANES), load(z, at + 2 * LANES), load(z, at + 3 * LANES),
-        load(z, at + 4 * LANES), load(z, at + 5 * LANES), load(z, at + 6 * LANES), load(z, at + 7 * LANES),
+        thrice * load(z, at), thrice * load(z, at + LANES),
+        twice * load(z, at + 2 * LANES), twice * load(z, at + 3 * LANES),
+        once * load(z, at + 4 * LANES), once * load(z, at + 5 * LANES),
+        load(z, at + 6 * LANES), load(z, at + 7 * LANES),
     )  # fmt: skip
 
 

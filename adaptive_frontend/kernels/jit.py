@@ -4,6 +4,7 @@ import logging
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,6 +29,15 @@ def kernel(function: F) -> F:
     with suppress(RuntimeError):  # a read-only install and no writable home: compile on every run
         dispatcher.enable_caching()
     return dispatcher
+
+
+def unchecked(compiled: Any, fixed: tuple[Any, ...], examples: tuple[Any, ...]) -> Callable[..., Any]:
+    """A kernel with its first arguments fixed, and the types of the others taken to be those of `examples`.
+
+    Finding the types of nested tuples would take several microseconds in every call. An array of another type
+    than its example is misread, so this is for callers that have made or checked their arrays themselves.
+    """
+    return partial(compiled.compile(tuple(numba.typeof(value) for value in (*fixed, *examples))), *fixed)
 
 
 def helper(function: F) -> F:

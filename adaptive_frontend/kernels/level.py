@@ -62,13 +62,11 @@ def beta_index(rule: LevelRule, relative_db: float) -> int:
 
 
 @kernel
-def frame_levels_db(samples: np.ndarray, first_frame: int, frame_samples: float, levels_db: np.ndarray) -> None:
-    """Fill `levels_db` from one channel's `samples`, which start with `first_frame`; the last may be cut short."""
-    origin = frame_start(first_frame, frame_samples)
-    for i in range(len(levels_db)):
-        start = frame_start(first_frame + i, frame_samples) - origin
-        end = frame_start(first_frame + i + 1, frame_samples) - origin
-        levels_db[i] = frame_level_db(samples[start:end])
+def frame_levels_db(samples: np.ndarray, frame_samples: float, levels_db: np.ndarray) -> None:
+    """Fill `levels_db` from the first frames of one channel's `samples`."""
+    for frame in range(len(levels_db)):
+        start, end = frame_start(frame, frame_samples), frame_start(frame + 1, frame_samples)
+        levels_db[frame] = frame_level_db(samples[start:end])
 
 
 @kernel

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import helper
+from .jit import helper, kernel
 from .packing import Float32x1, Float32x2, Int64x1
-from .vectors import LANES, WIDTH, even_lanes, fma, load, odd_lanes, splat, splat_at, store
+from .vectors import LANES, WIDTH, copy_one, even_lanes, fma, load, odd_lanes, splat, splat_at, store
 
+_TILE = 64
 MOST_PAIRS = 12
 SLACK = 4 * LANES  # vector loops run past the end of their data, into samples that nothing reads yet
 
@@ -35,15 +36,29 @@ def position(octaves: Octaves, octave: int, sample: int) -> int:
 
 
 @helper
-def append(octaves: Octaves, block: np.ndarray, channel: int, start: int, count: int) -> None:
-    """Take `count` samples of one channel of `block`, which is `(samples, channels)`."""
-    at = position(octaves, 0, octaves.end[0])
-    target, source, channels = octaves.samples.flat, block.flat, block.shape[1]
+def copy_channel(block: np.ndarray, channel: int, start: int, count: int, target: np.ndarray, at: int) -> None:
+    """Copy `count` samples of one channel of `block`, which is `(samples, channels)`, to `target.flat[at:]`."""
+    channels = block.shape[1]
     copied = count - count % WIDTH if channels == 1 else 0
     for i in range(0, copied, WIDTH):
-        store(octaves.samples, at + i, load(block, start + i))
+        store(target, at + i, load(block, start + i))
     for i in range(copied, count):
-        target[at + i] = source[(start + i) * channels + channel]
+        copy_one(block, (start + i) * channels + channel, target, at + i)
+
+
+@kernel
+def separate_channels(block: np.ndarray, first_channel: int, columns: np.ndarray) -> None:
+    """Fill `columns`, which is `(channels, samples, 1)`, a few samples at a time so as to stay in the cache."""
+    for start in range(0, len(block), _TILE):
+        for channel in range(len(columns)):
+            count = min(len(block) - start, _TILE)
+            copy_channel(block, first_channel + channel, start, count, columns, channel * len(block) + start)
+
+
+@helper
+def append(octaves: Octaves, block: np.ndarray, channel: int, start: int, count: int) -> None:
+    """Take `count` samples of one channel of `block`."""
+    copy_channel(block, channel, start, count, octaves.samples, position(octaves, 0, octaves.end[0]))
     octaves.end[0] += count
 
 

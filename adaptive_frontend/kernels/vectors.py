@@ -113,6 +113,17 @@ def store_first(_: Any, array: Any, index: Any, value: Any, count: Any) -> Any:
 
 
 @intrinsic
+def copy_one(_: Any, source: Any, source_index: Any, target: Any, target_index: Any) -> Any:
+    """`target.flat[target_index] = source.flat[source_index]`, without the tests for negative indices."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        value = builder.load(_address(context, builder, source, args[0], args[1], ir.FloatType()))
+        builder.store(value, _address(context, builder, target, args[2], args[3], ir.FloatType()))
+
+    return types.void(source, types.intp, target, types.intp), generate
+
+
+@intrinsic
 def splat(_: Any, value: Any) -> Any:
     """`value` in every lane."""
     return vector(types.float32), lambda context, builder, signature, args: _broadcast(builder, args[0])
