@@ -13,6 +13,7 @@ from .fitting import with_fitting
 
 # The names in plugin/export.py's FORMATS, which is too slow to import for --help.
 class Host(StrEnum):
+    VST3 = "vst3"
     LV2 = "lv2"
     OPENMHA = "openmha"
     C = "c"

@@ -11,7 +11,7 @@ from adaptive_frontend.hearing.fitting import Fitting
 from adaptive_frontend.io.atomic import PARTIAL_SUFFIX, make_folder
 from adaptive_frontend.processing.processor import Processor
 
-from . import c, lv2, openmha
+from . import c, lv2, openmha, vst3
 from .description import Format, Plugin
 from .library import sources
 from .library.build import build_library
@@ -20,7 +20,7 @@ from .library.objects import portable_loops
 from .library.trial import runs_here, try_library
 from .targets import find_target, this_machine
 
-FORMATS: Mapping[str, Format] = {"lv2": lv2, "openmha": openmha, "c": c}
+FORMATS: Mapping[str, Format] = {"vst3": vst3, "lv2": lv2, "openmha": openmha, "c": c}
 USUAL_RATES = 16_000, 24_000, 32_000, 44_100, 48_000, 88_200, 96_000
 MAX_NAME_LENGTH = 100
 _FILE_MANAGERS_OWN = ".DS_Store", "desktop.ini", "Thumbs.db"

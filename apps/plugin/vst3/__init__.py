@@ -1,0 +1,73 @@
+"""VST3: a bundle in the layout that each platform's hosts look for."""
+
+import plistlib
+import uuid
+import zlib
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from adaptive_frontend.processing.settings import PLAYBACK_FULL_SCALE_DB
+
+from ..controls import OUTPUT_SCALE, in_hosts
+from ..description import NOTICE, Bundle, Plugin
+from ..library.sources import braced, c_string
+
+NAME_BYTES = 63  # all that the interface has room for
+_LIBRARIES = {
+    "linux-x64": "Contents/x86_64-linux/{}.so",
+    "linux-arm64": "Contents/aarch64-linux/{}.so",
+    "windows-x64": "Contents/x86_64-win/{}.vst3",
+    "macos-arm64": "Contents/MacOS/{}",
+}
+
+
+def levels(keywords: Mapping[str, Any]) -> dict[str, float]:
+    """Input and output share one scale, so that unity gain is unity.
+
+    By default it is that of `aid`'s files. A DAW's usual levels then count as loud sound, which gets little gain.
+    """
+    if OUTPUT_SCALE in keywords:
+        raise ValueError("--output-full-scale-db does not apply to VST3, whose output has the scale --full-scale-db")
+    full_scale_db = keywords.get("full_scale_db", PLAYBACK_FULL_SCALE_DB)
+    return {"full_scale_db": full_scale_db, OUTPUT_SCALE: full_scale_db}
+
+
+def parameter_id(name: str) -> int:
+    """Hosts keep the upper half of the range for themselves."""
+    return zlib.crc32(name.encode()) & 0x7FFF_FFFF
+
+
+def bundle(plugin: Plugin) -> Bundle:
+    # Saved projects find the plugin and its parameters by these numbers, so how they are made must never change.
+    identity = uuid.uuid5(uuid.NAMESPACE_URL, plugin.uri).hex
+    names = [*(control.name for control in plugin.controls if in_hosts(control)), "(status)"]
+    full_scale_db = plugin.chain.get("full_scale_db")
+    peak_dbfs = min(plugin.chain.max_output_db - full_scale_db, 0)
+    return Bundle(
+        library=_LIBRARIES[plugin.target.name].format(plugin.identifier),
+        texts=_macos_files(plugin) if plugin.target.system == "macos" else {},
+        header_folder="Contents/Resources/",
+        glue=tuple(sorted(Path(__file__).parent.glob("*.c"))),
+        macros={
+            "CLASS_UID": f"UID({', '.join(f'0x{identity[at : at + 8]}' for at in range(0, 32, 8))})",
+            "PARAMETER_IDS": braced(map(parameter_id, names)),
+            "SHORT_NAME": c_string(plugin.name.encode()[:NAME_BYTES].decode(errors="ignore")),
+            "VERSION": c_string(version("adaptive-frontend")),
+        },
+        summary={"levels": f"RMS 1 is {full_scale_db:g} dB SPL, in and out, with peaks limited to {peak_dbfs:g} dBFS"},
+    )
+
+
+def _macos_files(plugin: Plugin) -> dict[str, str]:
+    information = {
+        "CFBundleExecutable": plugin.identifier,
+        "CFBundleIdentifier": f"adaptive-frontend.vst3.{plugin.identifier.replace('_', '-')}",
+        "CFBundleName": plugin.name,
+        "CFBundlePackageType": "BNDL",
+        "CFBundleSignature": "????",
+        "CFBundleVersion": version("adaptive-frontend"),
+        "CFBundleGetInfoString": NOTICE,
+    }
+    return {"Contents/Info.plist": plistlib.dumps(information).decode(), "Contents/PkgInfo": "BNDL????"}
