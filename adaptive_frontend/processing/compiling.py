@@ -7,11 +7,24 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import is_jitted, overload
 
-from .loop_guard import GuardedLoops
+from .loop_guard import CountTurns
+from .products import OwnProducts
 
-_jit = numba.njit(error_model="numpy", boundscheck=True, pipeline_class=GuardedLoops)
+
+class _Pipeline(CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.add_pass_after(CountTurns, InlineClosureLikes)
+        pipeline.add_pass_after(OwnProducts, InlineClosureLikes)
+        pipeline.finalize()
+        return [pipeline]
+
+
+_jit = numba.njit(error_model="numpy", boundscheck=True, pipeline_class=_Pipeline)
 
 
 def compile_checked(function: Callable[..., Any], done: dict[Any, Any] | None = None) -> Any:
@@ -46,6 +59,8 @@ def _checked_value(value: Any, names: set[str], done: dict[Any, Any]) -> Any:
     """`value`, with checked copies in place of the helpers that `names` can reach through it."""
     if is_jitted(value):
         return compile_checked(value, done)
+    if isinstance(value, np.ndarray) and not value.flags.forc:
+        return value.copy()  # numba freezes an array with no gaps into the code, but keeps only the address of another
     if isinstance(value, types.ModuleType):
         # A name is followed only once, since modules may hold each other.
         reached = {name: _checked_value(vars(value)[name], names - {name}, done) for name in names & vars(value).keys()}

@@ -1,13 +1,11 @@
-"""A numba pipeline under which an endless loop raises an exception. Compiled code cannot be interrupted otherwise."""
+"""A numba pass under which an endless loop raises an exception. Compiled code cannot be interrupted otherwise."""
 
 from typing import Any
 
 import numba
 from numba.core import ir
 from numba.core.analysis import compute_cfg_from_blocks
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.untyped_passes import InlineClosureLikes
 
 MAX_TURNS = 10_000_000  # of all the loops in one call of one function: several times what real time has room for
 
@@ -20,7 +18,7 @@ def _count_turn(turns: int) -> int:
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
-class _CountTurns(FunctionPass):
+class CountTurns(FunctionPass):
     """Writes `turns = 0` at the top of the function, and `turns = _count_turn(turns)` at the top of each loop."""
 
     _name = "count_turns"
@@ -41,11 +39,3 @@ class _CountTurns(FunctionPass):
         entry.insert_before_terminator(ir.Assign(ir.Const(0, place), turns, place))
         entry.insert_before_terminator(ir.Assign(ir.Global("_count_turn", _count_turn, place), count, place))
         return True
-
-
-class GuardedLoops(CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.add_pass_after(_CountTurns, InlineClosureLikes)
-        pipeline.finalize()
-        return [pipeline]

@@ -1,6 +1,7 @@
 /* The part of numba's runtime that rules and stages call, on an arena. */
 #include "runtime.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
@@ -133,3 +134,44 @@ int numba_attempt_nocopy_reshape(intptr_t axes, const intptr_t *shape, const int
     for (intptr_t axis = new_axes, stride = item_size; axis--; stride *= new_shape[axis]) new_strides[axis] = stride;
     return !fortran;
 }
+
+/* For np.convolve, np.correlate and np.linalg.norm, which numba gives to BLAS. `kind` is BLAS's letter: s and d are
+   float32 and float64, and c and z are complex numbers made of them. */
+
+static int is_single(char kind) { return kind == 's' || kind == 'c'; }
+static int is_complex(char kind) { return kind == 'c' || kind == 'z'; }
+
+/* The sum of x[i * step] * y[i * step], with each starting that many real numbers in. */
+static double sum_of_products(char kind, intptr_t count, intptr_t step, void *x, int x_start, void *y, int y_start) {
+    double sum = 0;
+    for (intptr_t i = 0; i < count * step; i += step)
+        sum += is_single(kind) ? (double)((float *)x)[x_start + i] * ((float *)y)[y_start + i]
+                               : ((double *)x)[x_start + i] * ((double *)y)[y_start + i];
+    return sum;
+}
+
+static int store(char kind, void *result, int index, double value) {
+    if (is_single(kind)) ((float *)result)[index] = value;
+    else ((double *)result)[index] = value;
+    return 0;
+}
+
+int numba_xxdot(char kind, char conjugate, intptr_t count, void *x, void *y, void *result) {
+    if (!is_complex(kind)) return store(kind, result, 0, sum_of_products(kind, count, 1, x, 0, y, 0));
+    double sign = conjugate ? -1 : 1, parts[2][2];
+    for (int i = 0; i < 4; i++) parts[i / 2][i % 2] = sum_of_products(kind, count, 2, x, i / 2, y, i % 2);
+    store(kind, result, 0, parts[0][0] - sign * parts[1][1]);
+    return store(kind, result, 1, parts[0][1] + sign * parts[1][0]);
+}
+
+int numba_xxnrm2(char kind, intptr_t count, void *x, intptr_t stride, void *result) {
+    int parts = is_complex(kind) ? 2 : 1;
+    double sum = 0;
+    for (int part = 0; part < parts; part++) sum += sum_of_products(kind, count, stride * parts, x, part, x, part);
+    return store(kind, result, 0, sqrt(sum));
+}
+
+/* Compiled code names these for when BLAS fails, which the two functions above never do. */
+void numba_gil_ensure(void *state) {}
+void Py_FatalError(const char *message) {}
+void numba_fatal_error(void) {}
