@@ -1,6 +1,7 @@
 """The command `export-plugin`."""
 
 import re
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -29,6 +30,10 @@ def export_plugin(
         list[int] | None,
         typer.Option(help="A sample rate in Hz; may be repeated (default 16 to 96 kHz, the usual seven)."),
     ] = None,
+    output_full_scale_db: Annotated[
+        float | None,
+        typer.Option(help="LV2 and C: the dB SPL of an output with RMS 1 (default 110).", min=40, max=200),
+    ] = None,
     native: Annotated[bool, typer.Option("--native", help="Tune to this CPU; others may not run it.")] = False,
     mha_version: Annotated[str, typer.Option(help="The openMHA host's major.minor, which must match.")] = "4.18",
     *,
@@ -39,6 +44,8 @@ def export_plugin(
 
     if not (version := re.fullmatch(r"(\d\d?)\.(\d\d?)(\.\d+)?", mha_version)):
         raise ValueError(f"--mha-version must look like 4.18, not {mha_version}")
+    if output_full_scale_db is not None:
+        fitting = replace(fitting, keywords=fitting.keywords | {"output_full_scale_db": output_full_scale_db})
     exported = export(
         fitting,
         format.value,

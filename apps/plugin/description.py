@@ -64,6 +64,7 @@ class Bundle:
     """What goes in a plugin's folder. Paths are relative to that folder."""
 
     library: str
+    by_products: tuple[str, ...] = ()  # other files that the linker makes
     texts: Mapping[str, str] = field(default_factory=dict)
     header_folder: str = ""  # where the C header goes; it ends in a slash unless it is empty
     glue: tuple[Path, ...] = ()  # C files that join the host's interface to core.h

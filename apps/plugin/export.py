@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from adaptive_frontend.hearing.fitting import Fitting
+from adaptive_frontend.hearing.summary import summarise
 from adaptive_frontend.io.atomic import PARTIAL_SUFFIX, make_folder
 from adaptive_frontend.processing.processor import Processor
 
@@ -50,24 +51,28 @@ def export(
     if native and platform != this_machine():
         raise ValueError(f"--native tunes a plugin to this machine, so it cannot go with --target {target}")
     compiler = find_compiler(platform)
-    processors = _processors(fitting, FORMATS[format].levels(fitting.keywords), sorted(set(rates)))
+    levels = FORMATS[format].levels(fitting.keywords)
+    processors = _processors(fitting, levels, sorted(set(rates)))
     plugin = Plugin(name=name, target=platform, native=native, processors=processors, mha_version=mha_version)
     bundle = FORMATS[format].bundle(plugin)
 
     texts = {bundle.header_folder + sources.HEADER: sources.public_header(plugin), **bundle.texts}
-    binaries = [bundle.library]
-    if format == "c" and platform.system == "windows":
-        binaries.append(f"{plugin.identifier}.lib")  # which programs link against
     home = folder / f"{plugin.identifier}.{format}"
-    _refuse_other_files(home, [*binaries, *texts])
+    _refuse_other_files(home, [bundle.library, *bundle.by_products, *texts])
 
     with tempfile.TemporaryDirectory() as work:
         library = build_library(plugin, bundle, compiler, Path(work).resolve() / "plugin")
         checked = _check(plugin, library, Path(work).resolve() / "twin")
-        files = {bundle.library: library} | {each: library.with_name(each) for each in binaries[1:]}
+        files = {bundle.library: library} | {each: library.with_name(each) for each in bundle.by_products}
         _put_in_place(home, files, texts)
-    summary = {"target": platform.name, "rates": f"{', '.join(map(str, plugin.rates))} Hz", **bundle.summary}
-    return Exported(folder=home, library=home / bundle.library, summary=summary | {"checked": checked})
+    summary = {
+        **dict(summarise(fitting, min(plugin.rates, key=lambda rate: abs(rate - 48_000)), **levels)),
+        "target": platform.name,
+        "rates": f"{', '.join(map(str, plugin.rates))} Hz",
+        **bundle.summary,
+        "checked": checked,
+    }
+    return Exported(folder=home, library=home / bundle.library, summary=summary)
 
 
 def _processors(fitting: Fitting, levels: dict[str, float], rates: Sequence[int]) -> tuple[Processor, ...]:

@@ -1,4 +1,4 @@
-"""The exported LV2 plugin at 48 kHz in 64-sample blocks."""
+"""Exported plugins at 48 kHz in 64-sample blocks."""
 
 import ctypes
 import os
@@ -7,13 +7,17 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from adaptive_frontend_apps.plugin import vst3
 from adaptive_frontend_apps.plugin.description import uri_for
 from adaptive_frontend_apps.plugin.export import export
 
 from adaptive_frontend.hearing.fitting import Fitting
 
+from ..conftest import COMMAND
 from .hearing import BLOCK, N3, RATE
-from .measure import SECONDS, best_time, heading, recording, report, yardstick
+from .measure import SECONDS, best_time, command, heading, recording, report, yardstick
+
+LAYOUTS = ("mono", 1), ("stereo", 2)
 
 
 def lv2bench(folder, uri):
@@ -38,14 +42,29 @@ def c_process(path, samples, rate):
 
 def main():
     heading()
+    speech = recording(RATE)
     with tempfile.TemporaryDirectory() as folder:
         for name, native in ("default", False), ("native", True):
-            bundle = export(Fitting(N3), "lv2", Path(folder), name=name, rates=[RATE], native=native).folder
-            for layout, ears in ("mono", 1), ("stereo", 2):
+            export(Fitting(N3), "lv2", Path(folder), name=name, rates=[RATE], native=native)
+            for layout, ears in LAYOUTS:
                 ratio = ears * yardstick(RATE) / lv2bench(folder, f"{uri_for(name)}#{layout}")
                 report(f"`lv2bench`, {name} build, {layout}, for each ear", ratio, at_least=4)
-        # lv2bench feeds only silence, so sound is timed through the same library's C interface.
-        library, speech = bundle.parent / "default.lv2/default.so", recording(RATE)[:, None]
-        silence = speech * (np.arange(len(speech)) < RATE // 10)[:, None]
-        quiet, loud = (best_time(c_process(library, samples, RATE), 25) for samples in (silence, speech))
+
+        host, source = Path(folder, "host"), Path(__file__).with_name("formats.c")
+        subprocess.run(["cc", "-O2", source, f"-I{Path(vst3.__file__).parent}", "-ldl", "-lm", "-o", host], check=True)
+        for format, label in ("vst3", "VST3"), ("openmha", "openMHA"), ("c", "C"):
+            library = export(Fitting(N3), format, Path(folder, "others"), name="aid", rates=[RATE]).library
+            for layout, ears in LAYOUTS:
+                seconds = float(subprocess.check_output([host, format, library, str(ears)], input=speech.tobytes()))
+                report(f"{label} on speech, {layout}, for each ear", ears * yardstick(RATE) / seconds, at_least=4)
+
+        silence = speech * (np.arange(len(speech)) < RATE // 10)
+        quiet, loud = (best_time(c_process(library, samples[:, None], RATE), 25) for samples in (silence, speech))
         report("Time on silence against speech", round(quiet / loud, 2), at_most=1)
+
+        seconds, _ = command(
+            *COMMAND, "export-plugin", "--format", "vst3", "-o", folder, "--audiogram", "N3", repeats=3
+        )
+        report("`export-plugin`, after the first", seconds, " s")
+        size = max(file.stat().st_size for file in Path(folder, "adaptive_aid.vst3").rglob("*"))
+        report("Its library, with seven rates", size / 1e6, " MB", at_most=7)

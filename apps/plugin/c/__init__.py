@@ -20,7 +20,7 @@ def output_summary(plugin: Plugin) -> str:
 
 
 def bundle(plugin: Plugin) -> Bundle:
-    prefix = "" if plugin.target.system == "windows" else "lib"
-    return Bundle(
-        library=f"{prefix}{plugin.identifier}{plugin.target.suffix}", summary={"output": output_summary(plugin)}
-    )
+    name, summary = plugin.identifier, {"output": output_summary(plugin)}
+    if plugin.target.system == "windows":  # where a program links against the .lib, and loads the .dll
+        return Bundle(library=f"{name}.dll", by_products=(f"{name}.lib",), summary=summary)
+    return Bundle(library=f"lib{name}{plugin.target.suffix}", summary=summary)

@@ -4,6 +4,7 @@ numba shapes that code for the CPU that it runs on, in ways that would slow or b
 loops as they are, and LLVM vectorises them here, for the target.
 """
 
+import logging
 import os
 import re
 import subprocess
@@ -75,6 +76,7 @@ def data_object(arrays: Mapping[str, bytes], target: Target) -> bytes:
 
 def _kernel_code(native: bool) -> bytes:
     """The kernels fix their vector width when they are imported, so another width takes another process."""
+    logging.getLogger("adaptive_frontend").warning("The first export takes about a minute; later ones take seconds.")
     settings = {"NUMBA_LOOP_VECTORIZE": "0"} | ({} if native else {"NUMBA_CPU_NAME": "generic"})
     done = subprocess.run([sys.executable, "-P", _KERNEL_PROGRAM], env=os.environ | settings, capture_output=True)
     if done.returncode:

@@ -38,7 +38,7 @@ def _example(plugin: Plugin) -> str:
     lines = [
         f"# Processes in.wav, whose {channels} channels are in pascals, into a float out.wav, also in pascals:",
         f"#   {command}",
-        "# The last semicolon makes openMHA search the system's path too, for its own plugins.",
+        "# If MHA_LIBRARY_PATH is unset, the last semicolon makes openMHA look for its own plugins in the system's path.",
         "# That output can exceed full scale, so scale it down before listening.",
         f"nchannels_in = {channels}",
         "fragsize = 64",
