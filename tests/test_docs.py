@@ -130,7 +130,7 @@ def test_the_tutorials_commands_repeat_its_python(tutorial):
 def test_the_tutorial_exports_its_aid(tmp_path):
     (arguments,) = manual.commands(manual.section(TUTORIAL, "6. Export it"))
     run(*arguments)  # which fails unless the plugin gives Python's output
-    assert list(tmp_path.glob("plugins/*.lv2/manifest.ttl"))
+    assert list(tmp_path.glob("plugins/*.vst3/Contents/*/*"))
 
 
 def recipe(heading):
