@@ -1,7 +1,6 @@
 """Writes results as .npz, .mat or .csv, from a stream's parts and in bounded memory (.mat apart)."""
 
 import json
-import math
 import zipfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
@@ -14,7 +13,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ..io.atomic import atomic_write
-from ..io.spool import Spool
+from ..io.spool import Spool, written_at_once
 from ..model.settings import FRAME_SECONDS, Settings
 from .rows import Rows, decibels, row_count
 
@@ -53,10 +52,7 @@ def write_parts(parts: Iterable[Rows], path: str | PathLike[str]) -> None:
                 if name not in spools:
                     spools[name] = stack.enter_context(closing(Spool(values.dtype.type, folder)))
                 spool = spools[name]
-                if (
-                    write is _write_mat
-                    and spool.dtype.itemsize * math.prod(spool.shape) + values.nbytes > MAX_MAT_BYTES
-                ):
+                if write is _write_mat and spool.nbytes + values.nbytes > MAX_MAT_BYTES:
                     raise ValueError(_TOO_LARGE)
                 spool.append(values)
         write(file, spools, part)
@@ -88,7 +84,8 @@ def _npy_header(dtype: np.dtype, shape: tuple[int, ...]) -> bytes:
 
 
 def _write_npz(file: BinaryIO, spools: dict[str, Spool], last: Rows) -> None:
-    with zipfile.ZipFile(file, "w") as archive:
+    size = sum(spool.nbytes for spool in spools.values())
+    with written_at_once(file, size) as target, zipfile.ZipFile(target, "w") as archive:
         for name, spool in spools.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 member.write(_npy_header(spool.dtype, spool.shape))

@@ -107,6 +107,8 @@ def analyze(
             typed=[out, picture, csv],
             other_inputs=settings_files(context),
         )
+        if input_level_db is None and "full_scale_db" not in settings:
+            _mention_stored_calibration(inputs[0], checked.full_scale_db)
         return
     if picture or csv:
         raise ValueError("--picture and --csv name one file's output; for many files, use --plot and --format csv")
@@ -149,6 +151,18 @@ def _analyze_one(
             audio, result, settings, input_level_db=input_level_db, picture=picture, track_csv=csv, on_progress=show
         )
     _print_summary(audio.name, summary, outputs)
+
+
+def _mention_stored_calibration(source: Path, used_db: float) -> None:
+    """`aid` notes in its output how loud it is, and `analyze` reads every file on one scale."""
+    from adaptive_frontend.io.calibration_tag import stored_full_scale_db
+
+    if (stored_db := stored_full_scale_db(source)) not in (None, used_db):
+        typer.echo(
+            f"Warning: {source} says that RMS 1 is {stored_db:g} dB SPL, and it was analysed with {used_db:g}. "
+            f"To use its own scale, give --full-scale-db {stored_db:g}.",
+            err=True,
+        )
 
 
 def _print_summary(name: str, summary: Any, outputs: list[Path]) -> None:

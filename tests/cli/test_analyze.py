@@ -6,6 +6,7 @@ import pytest
 from adaptive_frontend_apps.cli.main import app
 
 import adaptive_frontend as af
+from adaptive_frontend.io.sound_out import write_sound
 
 from ..conftest import run
 
@@ -69,6 +70,13 @@ def test_no_command_replaces_a_file_that_nobody_named(tmp_path, monkeypatch, arg
         app(arguments.split(), standalone_mode=False)
     assert (tmp_path / theirs).read_text() == "mine"
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_file_that_states_another_scale_is_pointed_out(tmp_path, speech, capsys):
+    write_sound(tmp_path / "aided.flac", [speech], 16000, 1, as_float=False, full_scale_db=110)
+    for options, warned in ([], True), (["--full-scale-db", "110"], False):
+        app(["analyze", str(tmp_path / "aided.flac"), "-o", str(tmp_path / "a.npz"), *options], standalone_mode=False)
+        assert ("give --full-scale-db 110" in capsys.readouterr().err) == warned
 
 
 def test_a_file_of_settings_is_an_input_too(tmp_path):
