@@ -5,10 +5,10 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 from . import pulse
+from .callbacks import compiled_callback
 from .devices import WASAPI, Device, offered_devices, pick, pick_pair
 from .sounddevice_private import raw_stream, restart
 
@@ -58,18 +58,6 @@ def find_device(role: str, name: str | None = None) -> Device:
 def find_pair(input_name: str | None, output_name: str | None) -> tuple[Device, Device]:
     """An input and an output that one stream can join."""
     return pick_pair(list_devices(), input_name, output_name)
-
-
-@cache
-def compiled_callback(kernel: Any) -> Any:
-    """`kernel` with the C signature that PortAudio calls."""
-    import numba
-
-    @numba.cfunc("int32(intp, intp, ulong, intp, ulong, intp)")
-    def callback(source: int, target: int, frames: int, times: int, flags: int, address: int) -> int:
-        return kernel(source, target, numba.int64(frames), times, numba.int64(flags), address)
-
-    return callback
 
 
 def compiled_stream(

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,13 +11,15 @@ from typing import Any
 from PySide6.QtCore import QBuffer, QObject, QTimer, Signal
 from PySide6.QtGui import QPixmap
 
-from adaptive_frontend import DEMO_SPEECH, Audiogram, LevelCurve
+from adaptive_frontend import DEMO_SPEECH, Audiogram, LevelCurve, Processor
 from adaptive_frontend.errors import explain
 from adaptive_frontend.io.atomic import atomic_write
 
 from ..audio import portaudio
+from ..audio.callbacks import compiled_callback
 from ..audio.devices import Device, pick
 from ..audio.duplex import HEADPHONES, AidSetup, Duplex
+from ..audio.exchange import exchange
 from ..audio.sounds import SOUNDS, built_in
 from ..audio.sources import Clip, Microphone, Playback, Source, read_clip
 from . import dialogs
@@ -25,11 +28,18 @@ from .session import Session
 from .widgets import Offers
 
 VOICE_SECONDS, CALIBRATION_SECONDS = 4.0, 2.0
+LOOK_MS = 50
 DOUBTFUL = (
     "A calibration is stored for “{name}”, but that name may now mean another microphone, so it is not in use. "
     "Is this the same microphone, at the same volume?"
 )
 PREPARING_AID = "Preparing the hearing aid. The first time, it has to be compiled, which takes a while…"
+
+
+def _compile_aid() -> None:
+    """All that every aid needs. The user's own rules and stages are compiled when it is built."""
+    Processor(48_000)
+    compiled_callback(exchange)
 
 
 def _guarded(*, offers_sounds: bool = False) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -60,6 +70,7 @@ class Commands(QObject):
         super().__init__()
         self._session, self._device, self._output, self._channel = session, device, output, channel
         self.devices: list[Device] = []
+        self._aid_setup: Callable[[], AidSetup] | None = None  # while an aid that the user wants is being prepared
         self.offers: Offers = {
             "Play a built-in sound": lambda: self.play_built_in(next(iter(SOUNDS))),
             "Rescan": self.rescan,
@@ -82,6 +93,7 @@ class Commands(QObject):
         return self._find("output", self._output)
 
     def _use(self, source: Source) -> None:
+        self._aid_setup = None
         self.said.emit("", None)
         self._session.use(source)
         full_scale_db = self._session.calibration.doubtful_full_scale_db()
@@ -138,6 +150,7 @@ class Commands(QObject):
 
     @_guarded()
     def choose_output(self, name: str) -> None:
+        self.call_off_aid()
         self._output, source = name, self._session.source
         if isinstance(source, Playback):
             self.play_clip(source.clip)
@@ -214,11 +227,28 @@ class Commands(QObject):
 
     def offer_aid(self, setup: Callable[[], AidSetup]) -> None:
         """Ask for headphones, and then start the aid as it is set up by then."""
-        self.said.emit(HEADPHONES, {"Yes, start": lambda: self._start_aid(setup())})
+        self.said.emit(HEADPHONES, {"Yes, start": lambda: self._prepare_aid(setup)})
+
+    def call_off_aid(self) -> None:
+        """An aid that is still being prepared will not start."""
+        if self._aid_setup:
+            self._aid_setup = None
+            self.said.emit("", None)
+
+    def _prepare_aid(self, setup: Callable[[], AidSetup]) -> None:
+        self._aid_setup = setup
+        self.said.emit(PREPARING_AID, None)
+        self._start_aid_after(self._session.worker.submit(_compile_aid))
+
+    def _start_aid_after(self, compiling: Future[None]) -> None:
+        if not compiling.done():
+            QTimer.singleShot(LOOK_MS, self, lambda: self._start_aid_after(compiling))
+        elif setup := self._aid_setup:
+            self._start_aid(setup())
 
     @_guarded()
     def _start_aid(self, setup: AidSetup) -> None:
-        self.said.emit(PREPARING_AID, None)
+        self._aid_setup = None
         self._session.stop()
         levels = self._session.calibration.meet_microphone(portaudio.find_pair(self._device, self._output)[0])
         keywords = setup.fitting.keywords | {"reference_db": levels.reference_db, "full_scale_db": levels.full_scale_db}

@@ -47,7 +47,7 @@ class Session(QObject):
         self._clipped_at = self._peak_dbfs = -np.inf
         self._frozen: Tape | None = None  # as it was at the freeze
         self._gain_at_freeze_db = 0.0
-        self._worker = ThreadPoolExecutor(1)
+        self.worker = ThreadPoolExecutor(1)  # for whatever may have to be compiled
         self._job: Future[History] | None = None
         self._job_started = 0.0
         # Until there is a source, any rate will do that has room for the bands.
@@ -165,7 +165,7 @@ class Session(QObject):
             self.changed.emit()
         if not self._job and not self.up_to_date:
             excerpt = self._shown_tape.last_seconds(ANALYSED_SECONDS)
-            self._job = self._worker.submit(History, self.choice, self._shown_tape, excerpt)
+            self._job = self.worker.submit(History, self.choice, self._shown_tape, excerpt)
             self._job_started = time.monotonic()
 
     def set_reference(self, reference_db: float) -> None:

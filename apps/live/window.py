@@ -23,11 +23,11 @@ from PySide6.QtWidgets import (
 from adaptive_frontend import Audiogram, LevelCurve
 from adaptive_frontend.model.audiogram import EARS
 
-from ..audio.duplex import AidSetup, Duplex
+from ..audio.duplex import HEADPHONES, AidSetup, Duplex
 from ..audio.sounds import SOUNDS
 from .aid_panel import AidPanel
 from .choice import IMPAIRED, PAPER
-from .commands import PREPARING_AID, Commands
+from .commands import Commands
 from .controls import SPEECH, Controls
 from .gauges import Gauges
 from .help_page import HelpPage
@@ -201,9 +201,6 @@ class Window(QMainWindow):
             self.banner.say(text, offers)
         else:
             self.banner.hide()
-        if text == PREPARING_AID:  # nothing more is painted until that is done
-            QApplication.sendPostedEvents()
-            self.repaint()
 
     def _show_state(self) -> None:
         """Follow the session: the controls show what is chosen, and the plots what has been analysed."""
@@ -300,8 +297,11 @@ class Window(QMainWindow):
         self.controls.actions["Hearing aid"].setChecked(shown)
         self.aid_panel.setVisible(shown)
         self.gauges.small_panels.setVisible(not shown)
-        if not shown and self.aid_panel.duplex:  # no sound without its controls in sight
-            self.run_aid(False)
+        if not shown:  # no sound without its controls in sight
+            self.banner.take_back(HEADPHONES)
+            self.commands.call_off_aid()
+            if self.aid_panel.duplex:
+                self.run_aid(False)
 
     def run_aid(self, wanted: bool) -> None:
         if wanted:
@@ -319,4 +319,5 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         for timer in self.timers:
             timer.stop()
+        self.commands.call_off_aid()
         self.session.stop()

@@ -3,7 +3,7 @@ import time
 import numpy as np
 import pytest
 from adaptive_frontend_apps.audio import ring, sources
-from adaptive_frontend_apps.audio.portaudio import compiled_callback
+from adaptive_frontend_apps.audio.callbacks import compiled_callback
 
 from adaptive_frontend.kernels.packing import pack
 

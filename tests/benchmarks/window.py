@@ -124,4 +124,6 @@ def main():
         press(window, "Faster", "Faster", "Show the sparsest β", "Difference", "Hearing aid")
         window.aid_panel.run.click()
         window.banner.buttons[0].click()
+        while not window.aid_panel.duplex:
+            run_for(0.1)
         measure(window, "Projector, hearing aid")

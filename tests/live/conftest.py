@@ -7,7 +7,7 @@ import pytest
 from ..conftest import QT_MISSING
 from ..rig import start_x_server
 
-PATIENCE_MS = 60_000  # a busy machine may have kernels to compile
+PATIENCE_MS = 180_000  # a busy machine may have kernels to compile
 
 
 @pytest.fixture(scope="session")

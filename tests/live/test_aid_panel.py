@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 
@@ -9,6 +11,8 @@ if QT_MISSING:
     pytest.skip(QT_MISSING, allow_module_level=True)
 
 from adaptive_frontend_apps.audio.duplex import AidSetup
+from adaptive_frontend_apps.audio.sources import Microphone
+from adaptive_frontend_apps.live import commands
 
 from adaptive_frontend.hearing.fitting import Fitting
 
@@ -17,12 +21,13 @@ def tilt(levels_db, beta, state, bank):
     return np.full(len(levels_db), -bank.parameters.cut_db)
 
 
-def start(window):
+def start(window, until):
     window.aid_panel.run.click()
     assert "headphones" in window.banner.text
     assert window.aid_panel.duplex is None
     window.banner.buttons[0].click()
-    assert window.banner.text == ""
+    assert "Preparing" in window.banner.text
+    until(lambda: window.aid_panel.duplex)
     return window.aid_panel.duplex
 
 
@@ -35,11 +40,24 @@ def pick(picker, text):
     picker.activated.emit(picker.findText(text))
 
 
+def test_closing_the_panel_calls_off_an_aid_that_is_being_prepared(window, press, hear, monkeypatch):
+    compiled = threading.Event()
+    monkeypatch.setattr(commands, "_compile_aid", lambda: compiled.wait(60))
+    press(window, "H")
+    window.aid_panel.run.click()
+    window.banner.buttons[0].click()
+    hear(window, 0.1)
+    press(window, "H")
+    compiled.set()
+    hear(window, 0.3)
+    assert isinstance(window.session.source, Microphone)
+
+
 def test_sliders_and_a_new_fitting_change_the_running_aid(new_window, server, until, press):
     rule = af.GainRule(tilt, parameters={"cut_db": (0, 0, 12.5)})
     fitting = Fitting(af.Audiogram.standard("N3"), rules=(rule,), aid_keywords={"prescription": "half-gain"})
     window = new_window(aid=AidSetup(fitting))
-    panel, duplex = window.aid_panel, start(window)
+    panel, duplex = window.aid_panel, start(window, until)
     assert duplex.volume_db == pytest.approx(-20)
     server.say(np.random.default_rng(0).normal(size=48000 * 120) * 10 ** ((60 - 94) / 20))
 
@@ -60,7 +78,7 @@ def test_sliders_and_a_new_fitting_change_the_running_aid(new_window, server, un
 
     press(window, "O")  # another output may be loudspeakers
     assert panel.duplex is None
-    again = start(window).processor
+    again = start(window, until).processor
     assert (again.parameters["cut_db"], again.audiogram) == (5, af.Audiogram.standard("N2"))
     press(window, "H")
     assert panel.duplex is None

@@ -170,6 +170,7 @@ def test_every_key_does_what_it_says(window, press, hear, until, tmp_path, monke
     check("H", window.aid_panel.isVisible)
     window.aid_panel.run.click()
     window.banner.buttons[0].click()
+    until(lambda: window.aid_panel.duplex)
     check("B", lambda: window.aid_panel.duplex.processor.bypass)
     check("M", lambda: window.aid_panel.duplex.muted)
     check("Ctrl+Q", window.isHidden)
