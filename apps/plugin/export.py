@@ -10,6 +10,7 @@ from typing import NamedTuple
 from adaptive_frontend.hearing.fitting import Fitting
 from adaptive_frontend.hearing.summary import summarise
 from adaptive_frontend.io.atomic import PARTIAL_SUFFIX, make_folder
+from adaptive_frontend.io.outputs import is_users, not_ours, remember
 from adaptive_frontend.processing.processor import Processor
 
 from . import c, lv2, openmha, vst3
@@ -59,12 +60,18 @@ def export(
     texts = {bundle.header_folder + sources.HEADER: sources.public_header(plugin), **bundle.texts}
     home = folder / f"{plugin.identifier}.{format}"
     _refuse_other_files(home, [bundle.library, *bundle.by_products, *texts])
+    editable = [f"{home.name}/{each}" for each in bundle.editable]
+    for each in editable:
+        if is_users(folder, each):
+            raise not_ours(folder / each)
 
     with tempfile.TemporaryDirectory() as work:
         library = build_library(plugin, bundle, compiler, Path(work).resolve() / "plugin")
         checked = _check(plugin, library, Path(work).resolve() / "twin")
         files = {bundle.library: library} | {each: library.with_name(each) for each in bundle.by_products}
         _put_in_place(home, files, texts)
+    for each in editable:
+        remember(folder, each, folder / each)
     summary = {
         **dict(summarise(fitting, min(plugin.rates, key=lambda rate: abs(rate - 48_000)), **levels)),
         "target": platform.name,

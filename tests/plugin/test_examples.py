@@ -10,10 +10,14 @@ from adaptive_frontend_apps.plugin.export import export
 import adaptive_frontend as af
 from adaptive_frontend.hearing.fitting import Fitting
 
+from .. import manual
 from ..conftest import ROOT
-from ..test_docs import PAGES, examples
 from .c_interface import Library
 from .chains import error_db, in_python, speech
+
+
+def examples(page):
+    return manual.blocks(manual.read(page), "python")
 
 
 def shows_a_function(code):
@@ -48,7 +52,7 @@ def test_example_files(file, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if any(map(shows_a_function, examples(page)))], ids=lambda page: page.name
+    "page", [page for page in manual.PAGES if any(map(shows_a_function, examples(page)))], ids=lambda page: page.name
 )
 def test_functions_on_the_pages(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -104,3 +104,12 @@ def test_it_replaces_its_own_bundle_but_not_the_users_files(tmp_path):
     (folder / "Contents/Resources/notes.txt").write_text("mine")
     with pytest.raises(ValueError, match=r"notes\.txt, which this export did not write"):
         attempt(tmp_path, format="vst3")
+
+
+def test_an_openmha_configuration_is_replaced_only_until_it_is_edited(tmp_path):
+    attempt(tmp_path, format="openmha")
+    example = attempt(tmp_path, format="openmha").folder / "example.cfg"
+    example.write_text(mine := example.read_text().replace("in.wav", "talk.wav"))
+    with pytest.raises(ValueError, match=r"example\.cfg would be replaced"):
+        attempt(tmp_path, format="openmha")
+    assert example.read_text() == mine

@@ -22,6 +22,7 @@ def bundle(plugin: Plugin) -> Bundle:
     return Bundle(
         library=plugin.identifier + plugin.target.suffix,
         texts={"example.cfg": _example(plugin)},
+        editable=("example.cfg",),
         glue=(Path(__file__).with_name("openmha.c"),),
         macros={"MHA_MAJOR": plugin.mha_version[0], "MHA_MINOR": plugin.mha_version[1]},
         summary={"output": f"in pascals, with peaks limited to {plugin.chain.max_output_db:g} dB SPL"},
@@ -38,7 +39,7 @@ def _example(plugin: Plugin) -> str:
     lines = [
         f"# Processes in.wav, whose {channels} channels are in pascals, into a float out.wav, also in pascals:",
         f"#   {command}",
-        "# If MHA_LIBRARY_PATH is unset, the last semicolon makes openMHA look for its own plugins in the system's path.",
+        "# If MHA_LIBRARY_PATH is unset, the last semicolon lets openMHA find its own plugins in the system's path.",
         "# That output can exceed full scale, so scale it down before listening.",
         f"nchannels_in = {channels}",
         "fragsize = 64",
