@@ -16,6 +16,7 @@ from .prescriptions import DEFAULT
 from .targets import DEFAULT_MAX_GAIN_DB, Prescription, Targets
 
 TABLE_LEVELS_DB = np.arange(LOWEST_DB, HIGHEST_DB + 1.0)
+BASS_HZ = 100, 250  # the filter, which never amplifies DC, falls short of its gain below the second
 SPARE_STEPS = 100  # after a refit, gains move slowly for this much longer than they need
 
 
@@ -25,9 +26,15 @@ class Defaults(NamedTuple):
     attack: float = 0.005
     release: float = 0.05
     high: float | None = None  # None is the filterbank's own default
+    noise_reduction_db: float = 0.0
+    coupling: float = 0.0  # from 0, where each band follows its own level, to 1, where all follow their mean
+    bass_db: float = 0.0  # asked of the lowest band on top of its gain, of which the short filter gives only part
 
 
-_DEFAULTS = {"balanced": Defaults(attack=0.05, release=2.0, high=9000.0), "nal-r": Defaults(high=9000.0)}
+_DEFAULTS = {
+    "balanced": Defaults(attack=0.1, release=2.0, high=9000.0, noise_reduction_db=6.0, coupling=0.8),
+    "nal-r": Defaults(high=9000.0, bass_db=6.0),
+}
 
 
 def defaults_for(prescription: Prescription) -> Defaults:
@@ -41,7 +48,8 @@ class HearingAid(Processor):
     no audiogram), or a function from an audiogram and an ear to a `GainTable`. It never gives more than
     `max_gain_db`, and gives none to an ear that the audiogram shows to have no loss. `gain_rule` adds to it.
 
-    `attack` and `release` are ANSI S3.22 times, in seconds: 0.05 and 2 for "balanced", and otherwise 0.005 and 0.05.
+    `attack` and `release` are ANSI S3.22 times, in seconds: 0.1 and 2 for "balanced", and otherwise 0.005 and 0.05.
+    `noise_reduction_db` is 6 for "balanced", and otherwise 0, which is off.
     Gain is withdrawn from sound that is softer than speech at `expansion_db` dB SPL; None turns that off.
     One channel is fitted for `ear`, which is needed if the ears differ; two are left and right.
     """
@@ -56,6 +64,7 @@ class HearingAid(Processor):
         release: float | None = None,
         expansion_db: float | None = dynamics.USUAL_EXPANSION_DB,
         max_gain_db: float = DEFAULT_MAX_GAIN_DB,
+        noise_reduction_db: float | None = None,
         ear: str | None = None,
         gain_rule: Any = None,
         **settings: Any,
@@ -64,9 +73,12 @@ class HearingAid(Processor):
         self._attack = None if attack is None else number("attack", attack, 0.001, 5, "seconds")
         self._release = None if release is None else number("release", release, 0.005, 20, "seconds")
         self._expansion_db = None if expansion_db is None else number("expansion_db", expansion_db, 10, 70, "dB SPL")
-        high = defaults_for(prescription).high
-        if high and settings.get("high") is None and settings.get("frequencies") is None:
-            settings["high"] = min(high, TOP_SHARE * checked_rate(sample_rate))
+        self._noise_reduction_given, defaults = noise_reduction_db is not None, defaults_for(prescription)
+        settings["noise_reduction_db"] = (
+            defaults.noise_reduction_db if noise_reduction_db is None else noise_reduction_db
+        )
+        if defaults.high and settings.get("high") is None and settings.get("frequencies") is None:
+            settings["high"] = min(defaults.high, TOP_SHARE * checked_rate(sample_rate))
         super().__init__(sample_rate, gain_rule, **settings)
         self._refitting = threading.Lock()
         self._fit(targets)
@@ -114,6 +126,9 @@ class HearingAid(Processor):
             if self.machine.layout.ears == 1 and new.ears_differ:
                 raise ValueError('the ears differ, and this aid has one channel: build it with ear="left" or "right"')
             self._fit(new)
+            was_usual = self.get("noise_reduction_db") == defaults_for(old.prescription).noise_reduction_db
+            if was_usual and not self._noise_reduction_given:
+                self.set("noise_reduction_db", defaults_for(new.prescription).noise_reduction_db)
 
     def _prescribed(self, targets: Targets, ear: str, levels_db: np.ndarray) -> np.ndarray:
         bands = self.machine.bands
@@ -124,15 +139,20 @@ class HearingAid(Processor):
         """Fill in the compressor's tables. All that can fail comes before the first change."""
         defaults = defaults_for(targets.prescription)
         gains_db = np.array([self._prescribed(targets, ear, TABLE_LEVELS_DB).T for ear in targets.channels])
+        bass_db = np.interp(self.frequencies, BASS_HZ, [defaults.bass_db, 0])[:, None]
+        gains_db = np.where(gains_db > 0, np.minimum(gains_db + bass_db, targets.max_gain_db), gains_db)
         timing = dynamics.timing(self, self._attack or defaults.attack, self._release or defaults.release)
-        timing = replace(timing, expands=int(self._expansion_db is not None))
+        timing = replace(timing, coupling=defaults.coupling, expands=int(self._expansion_db is not None))
+        reduces_noise = [self._noise_reduction_given or not targets.has_no_loss(ear) for ear in targets.channels]
 
         # The audio thread may read a table that is half written. That does no harm while its gains move slowly.
         running, now = self.machine.compressor, int(self.machine.clock.now)
         if now:
             span_db = max(gains_db.max(), 0) - min(running.last_gains_db.min(), 0)
             running.timing.refit_until = now + (SPARE_STEPS + int(span_db / REFIT_RISE_DB)) * self.step_samples
-        for compressor in running, self._machine_at_rest.compressor:
+        for machine in self.machine, self._machine_at_rest:
+            machine.noise_reducer.shares[:] = reduces_noise
+            compressor = machine.compressor
             compressor.gains_db[:] = gains_db
             compressor.spread_db[:] = dynamics.spread_db(self)
             compressor.expander.knee_db[:] = dynamics.knees_db(self, self._expansion_db or 0)

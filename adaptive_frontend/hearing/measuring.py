@@ -61,11 +61,16 @@ class NoiseResponse(NamedTuple):
 
 
 def noise_response(processor: Processor, level_db: float) -> NoiseResponse:
-    """For steady noise with the spectrum of speech, from 100 Hz up."""
+    """For steady noise that stands for speech, and so with the noise reducer off, from 100 Hz up."""
     rate, skipped = processor.sample_rate, round(SETTLING_SECONDS * processor.sample_rate)
     noise = speech_shaped_noise(3 * skipped, rate)
-    # The stated delay is taken out before the spectra are compared and put back after, so that their windows match.
-    out = played(processor, noise, level_db)[skipped + processor.delay_samples :]
+    noise_reduction_db = processor.get("noise_reduction_db")
+    processor.set("noise_reduction_db", 0)
+    try:
+        # The stated delay is taken out before the spectra are compared and put back after, so their windows match.
+        out = played(processor, noise, level_db)[skipped + processor.delay_samples :]
+    finally:
+        processor.set("noise_reduction_db", noise_reduction_db)
     heard = noise[skipped : skipped + len(out), None] * 10 ** (level_db / 20)
     options: dict[str, Any] = {"fs": rate, "nperseg": round(rate / 40), "axis": 0}
     frequencies, before = welch(heard, **options)

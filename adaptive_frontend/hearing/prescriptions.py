@@ -70,15 +70,15 @@ def camfit(audiogram: Audiogram, ear: str, centres_hz: Any, speech_db: np.ndarra
 
 
 def balanced(audiogram: Audiogram, ear: str = "left") -> GainTable:
-    """NAL-R for conversation, with a little more treble; much more gain for soft speech, and a little less for loud."""
+    """NAL-R with more treble at 70 dB SPL, much more gain for softer speech, and a little less for louder."""
     frequencies = np.array([125, 250, 375, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000, 8000])
-    levels = np.arange(45, 121, 2.5)
+    levels = np.arange(45, 121, 2.5)  # below 45 dB SPL the gain rises no further
     severity = np.clip(audiogram.thresholds(frequencies, ear) / 60, 0, 1)
-    treble = 2 + 3 * np.maximum(np.log2(frequencies / 2000), 0)
-    conversation = nal_r(audiogram, ear)([SPEECH_LEVEL_DB], frequencies)[0] + severity * treble
-    softer = SPEECH_LEVEL_DB - levels[:, None]
-    gains = conversation + severity * softer * np.where(softer > 0, 0.8, 0.1)
-    return GainTable(levels, frequencies, np.clip(gains, 0, np.maximum(conversation, 45)))
+    octaves_of_treble = np.maximum(np.log2(frequencies / 2000), 0)
+    at_70_db = nal_r(audiogram, ear)([70], frequencies)[0] + 5 * severity * octaves_of_treble
+    softer_db = 70 - levels[:, None]
+    gains = at_70_db + severity * softer_db * np.where(softer_db > 0, 0.8, 0.15)
+    return GainTable(levels, frequencies, np.clip(gains, 0, np.maximum(at_70_db, 55)))
 
 
 Formula = Callable[[Audiogram, str], GainTable]

@@ -24,7 +24,7 @@ _FITTING: Panel = {
     ),
     "ear": (str, "Fit left or right for every channel."),
     "linked": (bool, "Give both ears the levels, β and limiting of the louder."),
-    "attack": (float, "Seconds, as ANSI S3.22 measures it (default 0.05 for balanced, else 0.005)."),
+    "attack": (float, "Seconds, as ANSI S3.22 measures it (default 0.1 for balanced, else 0.005)."),
     "release": (float, "Seconds (default 2 for balanced, else 0.05)."),
     "expansion_db": (str, "Withdraw gain from sound softer than speech at this dB SPL (default 35), or off."),
     "max_gain_db": (float, "The most gain that the prescription gives (default 60)."),
@@ -37,7 +37,10 @@ _CHAIN: Panel = {
     "after": (list[str], "The same, after the gains."),
     "python_rule": (bool, "Run rules and stages in Python instead of compiling them. Files only."),
     "set": (list[str], "NAME=VALUE of a rule's or stage's parameter, or of a control. May be repeated."),
-    "noise_reduction_db": (float, "The deepest cut by the noise reducer, up to 30 (default 0, which is off)."),
+    "noise_reduction_db": (
+        float,
+        "The deepest cut by the noise reducer, up to 30 (default 6 for balanced, else 0: off).",
+    ),
     "microphones": (int, "2: a front and a rear one for each ear, made directional unless --before combines them."),
     "feedback_path": (Path, "An audio file of the impulse response from loudspeaker to microphone, to simulate."),
     "feedback_cancellation": (bool, "Cancel feedback (default: only when live)."),
@@ -45,38 +48,43 @@ _CHAIN: Panel = {
     "howl_muting": (bool, "Mute on howl (default: when live, and with --feedback-cancellation)."),
     "no_howl_muting": (bool, "Do not."),
 }
+#: All but the audiogram, of which `score` takes several.
+PANELS: dict[str, Panel] = {"Fitting": _FITTING, "Rules and stages": _CHAIN, "Filterbank": _FILTERBANK}
+ON_OFF = {"on": True, "true": True, "off": False, "false": False}
 _AID_KEYWORDS = {"attack", "release", "max_gain_db"}
 _PROCESSOR_KEYWORDS = {"linked", "delay", "max_output_db", "noise_reduction_db", "microphones"}
 _SWITCHES = "feedback_cancellation", "howl_muting"
 _CALIBRATIONS = "full_scale_db", "output_full_scale_db"
-_ON_OFF = {"on": 1.0, "true": 1.0, "off": 0.0, "false": 0.0}
 
 
 def read_fitting(given: dict[str, Any]) -> Any:
     """A `Fitting` from the options that were given."""
-    from adaptive_frontend import GainRule, GainTable
+    from adaptive_frontend import GainRule
     from adaptive_frontend.hearing.fitting import Fitting
 
     sources = [Path(given[name]) for name in given.keys() & {"audiogram", "curve"} if Path(given[name]).is_file()]
     if "listener" in given and "audiogram" not in given:
         raise ValueError("--listener names someone in an --audiogram file, and none was given")
-    audiogram = read_audiogram(given["audiogram"], given.get("listener")) if "audiogram" in given else None
-    rules = _functions("rule", GainRule, given, sources)
-    aid_keywords, keywords = _aid_keywords(given, sources), _processor_keywords(given, sources)
-
-    has_prescription = audiogram or isinstance(aid_keywords.get("prescription"), GainTable)
-    has_chain = rules or keywords.keys() & {"before", "after", "noise_reduction_db", "feedback_cancellation"}
-    if not has_prescription and (aid_keywords or not has_chain):
-        raise ValueError("give --audiogram (N3, say), a gain table as --prescription, or a --rule or stage alone")
     return Fitting(
-        audiogram=audiogram,
-        rules=rules,
-        aid_keywords=aid_keywords,
-        keywords=keywords,
-        controls=dict(map(_assignment, given.get("set", []))),
+        audiogram=read_audiogram(given["audiogram"], given.get("listener")) if "audiogram" in given else None,
+        rules=_functions("rule", GainRule, given, sources),
+        aid_keywords=_aid_keywords(given, sources),
+        keywords=_processor_keywords(given, sources),
+        controls=dict(map(assignment, given.get("set", []))),
         feedback_path=_impulse_response(given["feedback_path"], sources) if "feedback_path" in given else None,
         sources=tuple(sources),
     )
+
+
+def _complete_fitting(given: dict[str, Any]) -> Any:
+    from adaptive_frontend import GainTable
+
+    fitting = read_fitting(given)
+    has_prescription = fitting.audiogram or isinstance(fitting.aid_keywords.get("prescription"), GainTable)
+    stages = fitting.keywords.keys() & {"before", "after", "noise_reduction_db", "feedback_cancellation"}
+    if not has_prescription and (fitting.aid_keywords or not (fitting.rules or stages)):
+        raise ValueError("give --audiogram (N3, say), a gain table as --prescription, or a --rule or stage alone")
+    return fitting
 
 
 def _aid_keywords(given: dict[str, Any], sources: list[Path]) -> dict[str, Any]:
@@ -133,11 +141,10 @@ def _processor_keywords(given: dict[str, Any], sources: list[Path]) -> dict[str,
     if given.get("microphones") == 2:
         keywords.setdefault("before", (directional_microphone(),))
     for name in _SWITCHES:
-        on, off = given.get(name), given.get(f"no_{name}")
-        if on and off:
+        if name in given and f"no_{name}" in given:
             raise ValueError(f"give --{name} or --no-{name}, not both".replace("_", "-"))
-        if on or off:
-            keywords[name] = bool(on)
+        if name in given or f"no_{name}" in given:
+            keywords[name] = given.get(name, False)
     return keywords
 
 
@@ -151,15 +158,16 @@ def _functions(option: str, kind: Any, given: dict[str, Any], sources: list[Path
     return tuple(replace(each, compiled=False) if given.get("python_rule") else each for each in functions)
 
 
-def _assignment(text: str) -> tuple[str, float]:
+def assignment(text: str) -> tuple[str, float]:
+    """What `--set` takes."""
     name, _, value = (part.strip() for part in text.partition("="))
     name = name.replace("-", "_")
     if name in _CALIBRATIONS:  # the ceiling and the summary depend on them
         raise ValueError(f"{name} cannot be given by --set; use --{name.replace('_', '-')}")
     try:
-        return name, _ON_OFF[value.lower()] if value.lower() in _ON_OFF else float(value)
+        return name, float(ON_OFF.get(value.lower(), value))
     except ValueError:
-        raise ValueError(f"--set must be NAME=VALUE with a number, as in depth_db=12, not {text}") from None
+        raise ValueError(f"a control or parameter is given as NAME=NUMBER, as in depth_db=12, not {text}") from None
 
 
 def _impulse_response(path: Path, sources: list[Path]) -> Any:
@@ -174,9 +182,6 @@ def _impulse_response(path: Path, sources: list[Path]) -> Any:
     return ImpulseResponse(samples, rate)
 
 
-_PANELS = {"Fitting": {**_LISTENER, **_FITTING}, "Rules and stages": _CHAIN, "Filterbank": _FILTERBANK}
-
-
 def with_fitting(command: Command) -> Command:
     """Gives a command's `fitting` a `Fitting`."""
-    return option_group("fitting", _PANELS, read_fitting)(command)
+    return option_group("fitting", PANELS | {"Fitting": {**_LISTENER, **_FITTING}}, _complete_fitting)(command)

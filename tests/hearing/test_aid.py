@@ -50,7 +50,7 @@ def noise_gains(aid, noise_db):
 @pytest.mark.parametrize("prescription", ["balanced", "camfit", "fig6"])
 @pytest.mark.parametrize("name", STANDARD)
 def test_speech_shaped_noise_gets_its_target_whatever_beta_is(name, prescription, beta):
-    aid = af.HearingAid(48000, af.Audiogram.standard(name), prescription, beta=beta)
+    aid = af.HearingAid(48000, af.Audiogram.standard(name), prescription, beta=beta, noise_reduction_db=0)
     for noise_db in 50, 65, 80:
         target = np.interp(FREQUENCIES, aid.frequencies, aid.target_gains_db(noise_db))
         errors = noise_gains(aid, noise_db) - target

@@ -43,3 +43,9 @@ def test_compressive_camfit():
 def test_fig6():
     gains = prescriptions.fig6(af.Audiogram([500, 1000, 2000], [10, 50, 70]))([40, 65, 95], [500, 1000, 2000])
     np.testing.assert_allclose(gains.T, [[0, 0, 0], [30, 18, 2.51], [45, 33, 11.69]], atol=0.01)
+
+
+def test_balanced_is_what_the_manual_says():
+    """Worked by hand for N3, whose thresholds are 40 and 60 dB HL and whose NAL-R gains are 19.65 and 22.85 dB."""
+    gains = prescriptions.balanced(af.Audiogram.standard("N3"))([30, 50, 70, 90], [1000, 4000])
+    np.testing.assert_allclose(gains.T, [[32.98, 30.32, 19.65, 17.65], [47.85, 43.85, 27.85, 24.85]], atol=0.01)

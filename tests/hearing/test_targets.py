@@ -5,9 +5,10 @@ import pytest
 
 import adaptive_frontend as af
 from adaptive_frontend.hearing.fitting import Fitting
+from adaptive_frontend.hearing.prescriptions import NAMES
 
 from ..conftest import tone
-from .sounds import level_db
+from .sounds import level_db, white_noise
 
 FLAT_30 = af.GainTable([65], [1000], [[30]])
 UNEQUAL = af.Audiogram([1000], left=[60], right=[30])
@@ -34,6 +35,19 @@ def test_a_file_with_ears_gives_gain_to_those_that_it_names(tmp_path, rows, expe
 
 def test_a_table_leaves_an_ear_with_no_loss_unaided():
     np.testing.assert_allclose(gains_db(af.Audiogram([500, 4000], [0, -5], [40, 40]), FLAT_30), [0, 30], atol=0.3)
+
+
+def test_the_default_leaves_an_ear_with_no_loss_as_it_is_in_noise_too():
+    noise = white_noise(16000, 3, 65)
+    out = af.HearingAid(16000, af.Audiogram([1000], [0], [40])).process_whole(np.stack([noise, noise], 1))
+    np.testing.assert_allclose(out[:, 0], noise, atol=1e-6)
+
+
+@pytest.mark.parametrize("prescription", NAMES)
+def test_only_balanced_turns_steady_noise_down(prescription):
+    aid = af.HearingAid(16000, af.Audiogram.standard("N3"), prescription)
+    first, _, last = level_db(aid.process(white_noise(16000, 3.6, 55)).reshape(3, -1)[:, 8000:].T)
+    assert first - last == pytest.approx(6 if prescription == "balanced" else 0, abs=0.7)
 
 
 def test_a_function_is_asked_for_each_ear():

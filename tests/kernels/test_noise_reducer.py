@@ -5,7 +5,7 @@ import pytest
 
 import adaptive_frontend as af
 
-from ..conftest import random_blocks, speech_at
+from ..conftest import random_blocks, speech_at, tone
 
 
 def snr_db(speech, sound):
@@ -28,6 +28,13 @@ def test_it_gains_5_db_within_2_s_of_the_noise_starting(rate, silence_seconds):
 
 def test_clean_speech_is_left_nearly_alone(speech):
     assert snr_db(speech, af.Processor(16000, noise_reduction_db=12).process_whole(speech)) > 25
+
+
+@pytest.mark.parametrize("frequency", [440, 3000])
+def test_a_held_tone_is_not_taken_for_noise(frequency):
+    sound = tone(frequency, 16000, 3, 70) + np.random.default_rng(0).normal(0, 10 ** (-64 / 20), 48000)
+    out = af.Processor(16000, noise_reduction_db=12).process(sound)
+    assert 20 * np.log10(out[-8000:].std() / sound.std()) == pytest.approx(0, abs=0.5)
 
 
 def test_the_setting_is_the_deepest_cut_and_can_be_moved_while_it_runs():

@@ -1,7 +1,7 @@
 """The built-in gain rule: smooth each band's level, and look its gain up.
 
 Two stages follow the level. The slow one has the fitting's attack and release. The fast one takes over only when a
-sound jumps well above the slow one, and lets go soon after (Moore and Glasberg 1988).
+sound jumps well above the slow one, and lets go soon after.
 """
 
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ from .spread import spread
 LOWEST_DB, HIGHEST_DB = 0, 140  # the table has a column for every dB
 SILENCE_DB = 1e-6  # softer levels count as this. It is not 0, so that no level decays to a denormal.
 HEADROOM_DB = 8.0  # the fast stage takes over this far above the slow one, which the peaks of noise seldom reach
+COUPLED_DB = 12.0  # a band that stands further than this from the mean, as on a tone, is moved no more
 REFIT_RISE_DB, REFIT_FALL_DB = 0.1, 1.0  # the most by which a gain moves in one step, just after the table changed
 
 
@@ -27,6 +28,7 @@ class Timing:
     release: float = 0.0
     fast_release: float = 0.0
     noise_bias_db: float = 0.0  # how far above its true level the slow stage would settle on noise
+    coupling: float = 0.0  # the share of the way to all bands' mean by which each level is moved
     expands: int = 0  # 1 if the expander is on
     refit_until: int = 0  # gains move slowly up to this sample
 
@@ -78,6 +80,8 @@ def compress(
 
     # `gains_db` holds levels until they are looked up.
     _follow(timing, heard_db, compressor.slow_db[ear], compressor.fast_db[ear], gains_db)
+    if timing.coupling:
+        _couple(timing.coupling, compressor.slow_db[ear], gains_db)
     spread(compressor.spread_db, gains_db)
     _look_up(compressor.gains_db[ear], gains_db)
     if timing.expands:
@@ -98,14 +102,25 @@ def _follow(timing: Timing, heard_db: np.ndarray, slow_db: np.ndarray, fast_db: 
         slow += (attack if heard > slow else release) * (heard - slow)
         fast = max(heard, fast + fast_release * (heard - fast))
         slow_db[band], fast_db[band] = slow, fast
-        out_db[band] = max(slow - bias_db, fast - HEADROOM_DB, LOWEST_DB)
+        out_db[band] = max(slow - bias_db, fast - HEADROOM_DB)
+
+
+@helper
+def _couple(coupling: float, slow_db: np.ndarray, levels_db: np.ndarray) -> None:
+    """Bands that are compressed apart flatten a talker's spectrum. Moving them together keeps its shape."""
+    total_db = 0.0
+    for band in range(len(slow_db)):
+        total_db += slow_db[band]
+    mean_db = total_db / len(slow_db)
+    for band in range(len(slow_db)):
+        levels_db[band] += coupling * min(max(mean_db - slow_db[band], -COUPLED_DB), COUPLED_DB)
 
 
 @helper
 def _look_up(table: np.ndarray, values_db: np.ndarray) -> None:
     """Replace each band's level by its gain."""
     for band in range(len(values_db)):
-        position = min(values_db[band], HIGHEST_DB) - LOWEST_DB
+        position = min(max(values_db[band], LOWEST_DB), HIGHEST_DB) - LOWEST_DB
         column = min(int(position), table.shape[1] - 2)
         lower, upper = table[band, np.uint64(column)], table[band, np.uint64(column + 1)]
         values_db[band] = lower + (position - column) * (upper - lower)
