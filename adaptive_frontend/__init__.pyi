@@ -10,8 +10,8 @@ from .analysis.recording import analyze_many as analyze_many
 from .analysis.result import Analysis as Analysis
 from .data import DEMO_SPEECH as DEMO_SPEECH
 from .hearing.aid import HearingAid as HearingAid
+from .hearing.gain_table import GainTable as GainTable
 from .hearing.loss import simulate_loss as simulate_loss
-from .hearing.prescriptions import GainTable as GainTable
 from .hearing.report import box_report as box_report
 from .io.audio import read_audio as read_audio
 from .model.audiogram import Audiogram as Audiogram
@@ -23,3 +23,5 @@ from .processing.rules import GainRule as GainRule
 from .processing.stages import Stage as Stage
 from .processing.tracing import Trace as Trace
 from .processing.tracing import trace as trace
+from .scoring.results import Scores as Scores
+from .scoring.run import score as score

@@ -13,7 +13,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from adaptive_frontend.errors import explain
 
-from . import aid, analyze, live, loss, plugin, study
+from . import aid, analyze, live, loss, plugin, score, study
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -26,6 +26,7 @@ app.command()(analyze.analyze)
 app.command()(live.live)
 app.command()(live.devices)
 app.command()(aid.aid)
+app.command()(score.score)
 app.command()(loss.simulate_loss)
 app.command()(plugin.export_plugin)
 app.add_typer(study.app, name="study")

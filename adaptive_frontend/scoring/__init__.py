@@ -1,0 +1,1 @@
+"""Predicted intelligibility and quality of hearing aids, through pyclarity."""
