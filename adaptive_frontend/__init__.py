@@ -5,5 +5,7 @@ What is computed is in `model`, and the signal processing in `kernels`. The publ
 
 import lazy_loader
 
+__version__ = "0.2.0"
+
 # Names load on first use, so that importing the package costs neither numpy nor numba.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -25,3 +25,5 @@ from .processing.tracing import Trace as Trace
 from .processing.tracing import trace as trace
 from .scoring.results import Scores as Scores
 from .scoring.run import score as score
+
+__version__: str

@@ -11,6 +11,7 @@ import typer
 # Nothing here gains from BLAS threads, and starting them slows every launch. Set before numpy loads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+from adaptive_frontend import __version__
 from adaptive_frontend.errors import explain
 
 from . import aid, analyze, live, loss, plugin, score, study
@@ -34,9 +35,7 @@ app.add_typer(study.app, name="study")
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        typer.echo(version("adaptive-frontend"))
+        typer.echo(__version__)
         raise typer.Exit
 
 
