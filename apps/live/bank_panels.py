@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QGraphicsEllipseItem
 
 from adaptive_frontend.model.bands import frequency_ticks
 
@@ -30,7 +31,8 @@ class RulePanel(Panel):
     def __init__(self) -> None:
         super().__init__()
         self._ghosts = [add_line(self.plot, smooth=True) for _ in range(2)]
-        self.line, self.dot = add_line(self.plot, smooth=True), pg.ScatterPlotItem([0], [0], pen=None)
+        self.line, self.dot = add_line(self.plot, smooth=True), QGraphicsEllipseItem()
+        self.dot.setFlag(QGraphicsEllipseItem.GraphicsItemFlag.ItemIgnoresTransformations)
         self.plot.addItem(self.dot, ignoreBounds=True)
         cache(*self._ghosts)
 
@@ -38,7 +40,9 @@ class RulePanel(Panel):
         self._picked = picked
         self.plot.invertY(picked.choice.has_beta)  # so that up is wider under every tuning
         theme.style_axis(self.plot.getAxis("left"), room=3.6)
-        self.dot.setData([0], [0], size=1.2 * theme.size, brush=theme.colour("now"), pen=None)
+        self.dot.setRect(*theme.size * np.array([-0.6, -0.6, 1.2, 1.2]))
+        self.dot.setBrush(theme.colour("now"))
+        self.dot.setPen(Qt.PenStyle.NoPen)
         (self._restyle_beta if picked.choice.has_beta else self._restyle_widths)(theme, picked)
 
     def _restyle_beta(self, theme: Theme, picked: Picked) -> None:
@@ -66,7 +70,7 @@ class RulePanel(Panel):
         set_ticks(self.plot.getAxis("left"), round_ticks([0, 1.08 * widest], 3))
         positions, ticks_hz = frequency_ticks(picked.law.centres)
         set_ticks(self.plot.getAxis("bottom"), positions[1::2], ticks_hz[1::2])
-        self.line.setPen(theme.pen("now"))
+        self.line.setData([], pen=theme.pen("now"))
 
     def show_moment(self, moment: Moment | None) -> None:
         picked = self._picked
@@ -77,7 +81,8 @@ class RulePanel(Panel):
                 self.dot.setPos(float(np.clip(moment.level_db, *self._levels_db[[0, -1]])), moment.beta)
         elif moment:
             widths = picked.law.bandwidths(moment.controls if picked.law.per_band else moment.controls[0])
-            self.line.setData(widths)
+            if not np.array_equal(widths, self.line.yData):
+                self.line.setData(widths)
             self.dot.setPos(picked.band, widths[picked.band])
 
 
@@ -115,7 +120,7 @@ class SlicePanel(Panel):
         self.comparison.setBrush(theme.tint("quiet", 0.55))
         self.comparison.setFillLevel(-SLICE_DB - 1)
         self.line.setPen(theme.pen("now", 2.5))
-        self._marker.setPen(theme.pen("ink", 1, style=pg.QtCore.Qt.PenStyle.DotLine))
+        self._marker.setPen(theme.pen("ink", 1, style=Qt.PenStyle.DotLine))
         self._marker.setPos(picked.band)
 
     def show_moment(self, moment: Moment | None) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
 from .theme import Theme
@@ -32,15 +33,23 @@ def plot_view() -> Any:
 
 def leave_input_alone(view: Any) -> None:
     view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-    view.setFocusPolicy(pg.QtCore.Qt.FocusPolicy.NoFocus)
+    view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     view.setAcceptDrops(False)
+
+
+class _Line(pg.PlotCurveItem):
+    """It claims its whole plot, which saves working out its bounds from its points at every redraw."""
+
+    def boundingRect(self) -> QRectF:
+        view = self.getViewBox()
+        return view.viewRect() if isinstance(view, pg.ViewBox) else QRectF()
 
 
 def add_line(plot: Any, *, smooth: bool = False) -> Any:
     """A line with gaps at NaN. Drawing it as separate segments keeps a thick pen fast."""
-    line = pg.PlotCurveItem(connect="finite", antialias=smooth)
+    line = _Line(connect="finite", antialias=smooth)
     line.setSegmentedLineMode("on")
-    plot.addItem(line)
+    plot.addItem(line, ignoreBounds=True)
     return line
 
 

@@ -18,7 +18,7 @@ from .plots import add_line, leave_input_alone, set_ticks, still_plot
 from .tape import HOP
 from .theme import Theme
 
-RANGE_DB = 60
+RANGE_DB, COLOURS = 60, 128  # pyqtgraph converts each colour at every redraw
 BETA_DIFFERENCE_DB, EAR_DIFFERENCE_DB = 6, 30
 SHARES = 24, 24, 11, 16  # of the height, from the top
 
@@ -141,7 +141,7 @@ class Timeline(pg.GraphicsLayoutWidget):
             set_ticks(plot.getAxis("left"), positions[kept] + 0.5, np.array(labels)[kept])
             plot.setLimits(yMin=0, yMax=len(self._history.frequencies))
             plot.setYRange(0, len(self._history.frequencies), padding=0)
-            colours = pg.colormap.get(name).getLookupTable(nPts=256)
+            colours = pg.colormap.get(name).getLookupTable(nPts=COLOURS)
             image.setLookupTable(colours)
             bar.items[0].setLookupTable(colours)
             bar.items[0].setRect(QRectF(0, low, 1, high - low))

@@ -30,8 +30,10 @@ def test_a_calibration_stays_with_its_microphone_until_it_is_cleared(new_window,
     monkeypatch.setattr(calibration, "CHECK_SECONDS", 0.1)
     server.plug_in("lapel")
     window = new_window()
+    said = []
+    window.commands.said.connect(lambda text, _: said.append(text))
     window.controls.voice.click()
-    until(lambda: "Nothing was heard" in window.banner.text)
+    until(lambda: "Nothing was heard" in said[-1])
     server.say(tone(1000, 48000, 120, 64))
     until(lambda: steady_for(window, 0.5, 64) and window.controls.meter.text == "64 dB, uncalibrated")
 

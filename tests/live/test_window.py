@@ -162,7 +162,7 @@ def test_every_key_does_what_it_says(window, press, hear, until, tmp_path, monke
     check("Space", lambda: live.source.paused)
     check("Ctrl+S", (tmp_path / "kept.png").exists)
     check("Ctrl+Shift+S", (tmp_path / "kept.npz").exists)
-    assert window.banner.text == ""
+    until(lambda: not window.banner.text)
     check("V", lambda: "Speak" in window.banner.text)
     check("K", lambda: "Measuring" in window.banner.text)
     live.set_calibration(100)
@@ -275,7 +275,7 @@ def test_unusual_banks_can_be_drawn_under_every_tuning(qtbot, store, until, sett
             window.grab()
             assert np.isfinite(window.gauges.filter.line.yData).all()
             assert headline(window).endswith(" Hz")
-    assert window.banner.text == ""
+    until(lambda: not window.banner.text)
 
 
 def test_it_keeps_drawing_and_says_so_while_filters_are_prepared(window, press, until, hear, qtbot, monkeypatch):
