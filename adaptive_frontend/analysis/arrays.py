@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from ..checks import checked_rate
 from ..io.samples import BLOCK_VALUES, ArrayBlocks
 from ..kernels.octaves import separate_channels
+from ..model.law import TuningLaw
 from ..model.settings import Settings
 from ..model.tuning import tabulated, tuning_law
 from .engine import Engine, engine_for, per_channel
@@ -101,11 +102,20 @@ def _single_if_one(reference_db: Any) -> Any:
     return reference_db[0] if isinstance(reference_db, tuple | list) and len(reference_db) == 1 else reference_db
 
 
+def _checked_law(sample_rate: float, /, **keywords: Any) -> tuple[Settings, TuningLaw]:
+    settings = tabulated(Settings.of(keywords), sample_rate)
+    return settings, tuning_law(settings, sample_rate)
+
+
+_remembered_law = lru_cache(maxsize=8)(_checked_law)  # for a short clip, checking is a third of the time
+
+
 def analyze_arrays(named: Iterable[tuple[str, Any]], sample_rate: Any, workers: Any, keywords: Any) -> list[Analysis]:
     """A result for each array. Its name is for messages."""
     sample_rate, workers = checked_rate(sample_rate), checked_workers(workers)
-    settings = tabulated(Settings.of(keywords), sample_rate)
-    engine = engine_for(tuning_law(settings, sample_rate), False)
+    plain = all(type(value) in (int, float, str) for value in keywords.values())
+    settings, law = (_remembered_law if plain else _checked_law)(sample_rate, **keywords)
+    engine = engine_for(law, False)
     recordings = [_Recording(samples, name, settings, engine) for name, samples in named]
     tell(floor_notice(engine.law))
     tell(top_notice(settings, sample_rate))

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from ..kernels.level import frame_levels_db
+from ..kernels.jit import interpreted
+from ..kernels.level import frame_levels_db, power_db
 from ..kernels.reference import LOUDEST, RECENT, SUSTAINED, SUSTAINED_FRAMES, Meter, meter_frames
 from ..model.settings import FRAME_SECONDS, Settings
 from .engine import OPEN_ENDED
@@ -30,7 +31,7 @@ def measure_references(
         channels = channels or range(block.shape[1])
         meter = meter or Meter(
             waiting=np.empty((len(channels), math.ceil(frame_samples) + 1), np.float32),
-            levels_db=np.full((len(channels), RECENT + SUSTAINED_FRAMES), -np.inf),
+            powers=np.zeros((len(channels), RECENT + SUSTAINED_FRAMES)),
         )
         block = np.ascontiguousarray(block)
         frame = meter_frames(meter, block, channels.start, position, length, frame, frame_samples)
@@ -38,11 +39,12 @@ def measure_references(
     assert meter is not None and channels is not None, "a recording has at least one block"
     if length == OPEN_ENDED:  # only now is it known where the last frame ends
         meter_frames(meter, block[:0], channels.start, position, position, frame, frame_samples)
+    decibels = interpreted(power_db)
     return [
-        levels_db[LOUDEST] + settings.full_scale_db
-        if settings.reference_db == "max" or levels_db[SUSTAINED] == -math.inf
-        else levels_db[SUSTAINED] + settings.full_scale_db + PEAK_ABOVE_SUSTAINED_DB
-        for levels_db in meter.levels_db.tolist()
+        decibels(powers[LOUDEST]) + settings.full_scale_db
+        if settings.reference_db == "max" or not powers[SUSTAINED]
+        else decibels(powers[SUSTAINED]) + settings.full_scale_db + PEAK_ABOVE_SUSTAINED_DB
+        for powers in meter.powers.tolist()
     ]
 
 

@@ -73,7 +73,7 @@ def _timing(law: TuningLaw, lookahead: int = 0, look_back: int = 0, settling: fl
     frame, hop = FRAME_SECONDS * law.sample_rate, law.settings.hop * law.sample_rate
     lead_in = math.ceil(hop) + 1
     padding = (2 * LANES + SLACK) << depth  # vector loads start before their data
-    history = 2 * lookahead + look_back + math.ceil(frame) + lead_in + padding
+    history = lookahead + look_back + 2 * math.ceil(frame) + lead_in + padding
     return Timing(frame=frame, hop=hop, lookahead=lookahead, history=history, lead_in=lead_in, settling=settling)
 
 

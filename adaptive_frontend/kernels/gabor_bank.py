@@ -37,6 +37,7 @@ START, END = range(2)  # in `GaborState.held`
 # Time within a hop is counted in whole ticks, and the pooling window is looked up: integers cost the vectors nothing.
 _HOP_TICKS, _STEP_TICKS = 1 << 32, 1 << 21
 _RISING_HALF = (np.sin(np.pi / 2 * np.arange(_STEP_TICKS // 2, _HOP_TICKS, _STEP_TICKS) / _HOP_TICKS) ** 2).astype("f4")
+_FALLING_HALF = _RISING_HALF[::-1].copy()
 
 
 class GaborBank(NamedTuple):
@@ -99,34 +100,45 @@ def evaluate(bank: GaborBank, beta: int, group: int, part: int, state: GaborStat
     finish_inverse(state.points, count, bank.roots)
 
 
+class _Span(NamedTuple):
+    """The input samples that are being pooled, and where they lie among the rows."""
+
+    start: int
+    end: int
+    row: int  # the last one that is centred at or before `start`
+    ticks: int  # from there to `start`
+    sample_ticks: int
+
+
 @helper
-def _pool_points(
-    points: np.ndarray, origin: int, cell: int, pool: Pool, lane: int, start: int, end: int, hop_samples: float
-) -> None:
-    """Pool the power of `points`, which lie `cell` apart from the time `origin`, over the times `start` to `end`.
+def _pool_points(points: np.ndarray, origin: int, cell: int, pool: Pool, lane: int, span: _Span) -> None:
+    """Pool the power of `points`, which lie `cell` apart from the time `origin`.
 
     The grid ignores frames, because an even grid sums a smooth power almost exactly. Each point stands for the cell
     around it, and a cell that two frames share is evaluated with both their atoms.
     """
-    per_sample, cell_hops = 1 / cell, cell / hop_samples
-    begin, finish = (start - 0.5) * per_sample + 0.5, (end - 0.5) * per_sample + 0.5  # point j covers j to j + 1
-    point, last = int(np.floor(begin)), int(np.ceil(finish)) - 1
-    share, last_outside = np.float32(point + 1 - begin), np.float32(last + 1 - finish)
-    row = int(np.floor(point * cell_hops))
-    ticks, cell_ticks = int((point * cell_hops - row) * _HOP_TICKS), int(cell_hops * _HOP_TICKS)
-    at = (point - int(origin * per_sample)) * POINT
-    while point <= last:
+    first, last = (span.start + (cell - 1) // 2) & -cell, (span.end + (cell - 1) // 2) & -cell
+    ticks, cell_ticks = span.ticks + (first - span.start) * span.sample_ticks, cell * span.sample_ticks
+    row, ticks = span.row + ticks // _HOP_TICKS, ticks % _HOP_TICKS
+    first_at, last_at = (first - origin) // cell * POINT, (last - origin) // cell * POINT
+    # How much of the first cell lies after the span's start, and how much of the last one after its end.
+    inside = np.float32(2 * (first - span.start) + cell + 1) / np.float32(2 * cell)
+    outside = np.float32(2 * (last - span.end) + cell + 1) / np.float32(2 * cell)
+    at = first_at
+    while at <= last_at:
         earlier = later = splat(0)
-        weight = later_weight = np.float32(0)
-        while point <= last and ticks < _HOP_TICKS:
-            if point == last:
-                share -= last_outside
-            rising = share * _RISING_HALF[np.uint64(ticks // _STEP_TICKS)]
+        earlier_weight = later_weight = np.float32(0)
+        while at <= last_at and ticks < _HOP_TICKS:
+            step = np.uint64(ticks // _STEP_TICKS)
+            falling, rising = _FALLING_HALF[step], _RISING_HALF[step]
+            if at == first_at or at == last_at:
+                share = (inside if at == first_at else np.float32(1)) - (outside if at == last_at else np.float32(0))
+                falling, rising = share * falling, share * rising
             power = squared_magnitude(load_parts(points, at, WIDTH))
-            earlier, later = fma(splat(share - rising), power, earlier), fma(splat(rising), power, later)
-            weight, later_weight = weight + share, later_weight + rising
-            point, at, ticks, share = point + 1, at + POINT, ticks + cell_ticks, np.float32(1)
-        add_weighted(pool, row, lane, weight - later_weight, earlier)
+            earlier, later = fma(splat(falling), power, earlier), fma(splat(rising), power, later)
+            earlier_weight, later_weight = earlier_weight + falling, later_weight + rising
+            at, ticks = at + POINT, ticks + cell_ticks
+        add_weighted(pool, row, lane, earlier_weight, earlier)
         add_weighted(pool, row + 1, lane, later_weight, later)
         row, ticks = row + 1, ticks - _HOP_TICKS
 
@@ -148,13 +160,14 @@ def pool_span(
     plan, origin, at = bank.plan, 0, 0
     while start < end:  # more than once only at the start of a stream
         until = min(start + longest_frame, end)
+        row = int(np.floor(start / hop_samples))
+        span = _Span(start, until, row, int((start / hop_samples - row) * _HOP_TICKS), int(_HOP_TICKS / hop_samples))
         for group in range(len(plan)):
             if group == 0 or plan[group, SEGMENT] != plan[group - 1, SEGMENT]:
                 origin, at = _transform(bank, group, octaves, state, until)
             for part in range(0, bank.first_band[group + 1] - bank.first_band[group], WIDTH):
                 evaluate(bank, beta, group, part, state, at)
-                lane = group * LANES + part
-                _pool_points(state.points, origin, plan[group, CELL], pool, lane, start, until, hop_samples)
+                _pool_points(state.points, origin, plan[group, CELL], pool, group * LANES + part, span)
         start = until
 
 

@@ -28,8 +28,8 @@ def frame_start(frame: Any, frame_samples: float) -> Any:
 
 
 @numba.njit(fastmath={"reassoc", "contract"}, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)
-def frame_level_db(frame: np.ndarray) -> float:
-    """The mean square about the frame's mean, in dB re full scale."""
+def frame_power(frame: np.ndarray) -> float:
+    """The mean square about the frame's mean, floored so that silence has a level."""
     # Sums about the first sample, so that a large offset does not cancel a quiet sound's digits.
     pivot = np.float64(frame[0])
     linear = squared = 0.0
@@ -38,7 +38,18 @@ def frame_level_db(frame: np.ndarray) -> float:
         linear += deviation
         squared += deviation * deviation
     mean = linear / len(frame)
-    return 10 * math.log10(max(squared / len(frame) - mean * mean, FLOOR_POWER))
+    return max(squared / len(frame) - mean * mean, FLOOR_POWER)
+
+
+@helper
+def power_db(power: float) -> float:
+    return math.log(power) * (10 / math.log(10))  # twice as quick as log10
+
+
+@helper
+def frame_level_db(frame: np.ndarray) -> float:
+    """In dB re full scale."""
+    return power_db(frame_power(frame))
 
 
 @helper

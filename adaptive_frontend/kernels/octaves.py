@@ -6,7 +6,7 @@ import numpy as np
 
 from .jit import helper, kernel
 from .packing import Float32x1, Float32x2, Int64x1
-from .vectors import LANES, WIDTH, copy_one, even_lanes, fma, load, odd_lanes, splat, splat_at, store
+from .vectors import LANES, WIDTH, copy_one, even_lanes, fma, load, odd_lanes, prefetch, splat, splat_at, store
 
 _TILE = 64
 MOST_PAIRS = 12
@@ -42,6 +42,7 @@ def copy_channel(block: np.ndarray, channel: int, start: int, count: int, target
     copied = count - count % WIDTH if channels == 1 else 0
     for i in range(0, copied, WIDTH):
         store(target, at + i, load(block, start + i))
+        prefetch(block, start + count + i)  # the next call will want it
     for i in range(copied, count):
         copy_one(block, (start + i) * channels + channel, target, at + i)
 

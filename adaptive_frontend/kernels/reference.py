@@ -5,17 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from .jit import helper, kernel
-from .level import frame_level_db, frame_start
+from .level import frame_power, frame_start
 from .octaves import copy_channel
 from .packing import Float32x2, Float64x2
 
 SUSTAINED_FRAMES = 5
-LOUDEST, SUSTAINED, RECENT = range(3)  # columns of `Meter.levels_db`; the last frames' levels start at RECENT
+LOUDEST, SUSTAINED, RECENT = range(3)  # columns of `Meter.powers`; the last frames' powers start at RECENT
 
 
 class Meter(NamedTuple):
     waiting: Float32x2  # (channels, samples): the frame that is being filled
-    levels_db: Float64x2  # (channels, RECENT + SUSTAINED_FRAMES), re full scale; −inf until there is a value
+    powers: Float64x2  # (channels, RECENT + SUSTAINED_FRAMES): zero until there is a value
 
 
 @helper
@@ -44,9 +44,9 @@ def meter_frames(
             at = channel * meter.waiting.shape[1] + filled
             copy_channel(block, first_channel + channel, taken, count, meter.waiting, at)
             if complete:
-                level_db, kept = frame_level_db(meter.waiting[channel][: end - start]), meter.levels_db[channel]
-                kept[RECENT + frame % SUSTAINED_FRAMES] = level_db
-                kept[LOUDEST] = max(kept[LOUDEST], level_db)
+                power, kept = frame_power(meter.waiting[channel][: end - start]), meter.powers[channel]
+                kept[RECENT + frame % SUSTAINED_FRAMES] = power
+                kept[LOUDEST] = max(kept[LOUDEST], power)
                 if frame + 1 >= SUSTAINED_FRAMES:
                     median = _median(
                         kept[RECENT], kept[RECENT + 1], kept[RECENT + 2], kept[RECENT + 3], kept[RECENT + 4]

@@ -124,6 +124,18 @@ def copy_one(_: Any, source: Any, source_index: Any, target: Any, target_index: 
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start bringing this place into the cache. It may lie outside the array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = _address(context, builder, array, args[0], args[1], ir.IntType(8))
+        to_read, keep_near, as_data = (ir.IntType(32)(value) for value in (0, 3, 1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, to_read, keep_near, as_data])
+
+    return types.void(array, types.intp), generate
+
+
+@intrinsic
 def splat(_: Any, value: Any) -> Any:
     """`value` in every lane."""
     return vector(types.float32), lambda context, builder, signature, args: _broadcast(builder, args[0])
