@@ -131,7 +131,7 @@ def _pool_points(points: np.ndarray, origin: int, cell: int, pool: Pool, lane: i
         while at <= last_at and ticks < _HOP_TICKS:
             step = np.uint64(ticks // _STEP_TICKS)
             falling, rising = _FALLING_HALF[step], _RISING_HALF[step]
-            if at == first_at or at == last_at:
+            if at == first_at or at == last_at:  # noqa: SIM109 (numba would compile a search)
                 share = (inside if at == first_at else np.float32(1)) - (outside if at == last_at else np.float32(0))
                 falling, rising = share * falling, share * rising
             power = squared_magnitude(load_parts(points, at, WIDTH))

@@ -10,6 +10,8 @@ from .calibration import InputLevel, refuse_two_calibrations
 from .options import Channel, Mix, chosen_channel, read_audiogram
 from .terminal import duration_text, progress
 
+_NOTED = "noted in the file"
+
 
 def simulate_loss(
     source: Annotated[Path, typer.Argument(metavar="IN", help="A recording, or what `aid` made of one.")],
@@ -21,6 +23,10 @@ def simulate_loss(
         float | None, typer.Option(help="dB SPL of an input with RMS 1 (default: what `aid` noted in it, or 94).")
     ] = None,
     input_level_db: InputLevel = None,
+    output_full_scale_db: Annotated[
+        float | None,
+        typer.Option(help="dB SPL of an output with RMS 1 (default: as the input). 110 matches `aid`.", min=0, max=200),
+    ] = None,
     channel: Channel = None,
     mix: Mix = False,
 ) -> None:
@@ -39,24 +45,28 @@ def simulate_loss(
         simulation = LossSimulation(
             audio.sample_rate, thresholds, audio.channels, ear=ear and ear.lower(), full_scale_db=full_scale_db
         )
+        output_db = _output_scale(full_scale_db, output_full_scale_db)
+        scale = 10 ** ((full_scale_db - output_db) / 20)
         as_float = out.suffix.lower() in (".wav", ".w64")  # float keeps the faintest result, and cannot clip
         with progress("Simulating") as show:
-            sound: Iterable[Any] = map(after.add, simulation.run(map(before.add, audio.blocks(show))))
+            heard = simulation.run(map(before.add, audio.blocks(show)))
+            sound: Iterable[Any] = (after.add(block * scale) for block in heard)
             sound = sound if as_float else _within_full_scale(sound, out)
-            write_sound(
-                out, sound, audio.sample_rate, simulation.channels, as_float=as_float, full_scale_db=full_scale_db
-            )
+            write_sound(out, sound, audio.sample_rate, simulation.channels, as_float=as_float, full_scale_db=output_db)
     layout = {1: "mono", 2: "left and right"}.get(simulation.channels, f"{simulation.channels} channels")
     typer.echo(
         f"{audio.name}\n"
         f"  duration   {duration_text(before.count / audio.channels / audio.sample_rate)} at {audio.sample_rate} Hz\n"
         f"  input      {before.level_dbfs + full_scale_db:.1f} dB SPL, "
         f"where RMS 1 is {full_scale_db:.1f} dB SPL ({origin})\n"
-        f"  output     {after.level_dbfs + full_scale_db:.1f} dB SPL on the same scale; {layout}\n"
+        f"  output     {after.level_dbfs + output_db:.1f} dB SPL, where RMS 1 is {output_db:.1f} dB SPL; {layout}\n"
         "  left out   blurred pitch and timing, tinnitus, and all that lies past the cochlea\n"
-        f"  wrote      {out}\n"
-        "Set the volume with the input, and leave it there for the output."
+        f"  wrote      {out}"
     )
+    if origin == _NOTED:
+        typer.echo(f"To compare with no aid, simulate the original with --output-full-scale-db {output_db:g}.")
+    elif output_db == full_scale_db:
+        typer.echo("Set the volume with the input, and leave it there for the output.")
 
 
 def _calibration(audio: Any, full_scale_db: float | None, input_level_db: float | None) -> tuple[float, str]:
@@ -70,8 +80,14 @@ def _calibration(audio: Any, full_scale_db: float | None, input_level_db: float 
     if input_level_db is not None:
         return full_scale_for(audio, input_level_db), "from --input-level-db"
     if (stored := stored_full_scale_db(audio.path)) is not None:
-        return stored, "noted in the file"
+        return stored, _NOTED
     return Settings.full_scale_db, "assumed; set --input-level-db or --full-scale-db"
+
+
+def _output_scale(input_db: float, asked_db: float | None) -> float:
+    if asked_db is not None and asked_db < input_db:
+        raise ValueError(f"--output-full-scale-db must be at least the input's {input_db:g}, or it would add gain")
+    return input_db if asked_db is None else asked_db
 
 
 def _within_full_scale(blocks: Iterable[Any], out: Path) -> Iterator[Any]:

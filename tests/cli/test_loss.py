@@ -25,3 +25,11 @@ def test_it_replaces_no_input_and_clips_no_output(tmp_path, speech):
     run("simulate-loss", source, "-o", audiogram, "--audiogram", audiogram, code=1)
     assert "write a .wav" in run("simulate-loss", source, "-o", tmp_path / "b.flac", "--audiogram", audiogram, code=1)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_output_can_take_the_aids_scale_but_no_louder_one(tmp_path):
+    command = "simulate-loss", af.DEMO_SPEECH, "-o", tmp_path / "a.wav", "--audiogram", "N2", "--output-full-scale-db"
+    assert "would add gain" in run(*command, 80, code=1)
+    run(*command, 114)
+    expected = af.simulate_loss(*af.read_audio(af.DEMO_SPEECH), af.Audiogram.standard("N2")) / 10
+    np.testing.assert_allclose(af.read_audio(tmp_path / "a.wav")[0], expected, atol=1e-7)
