@@ -1,6 +1,9 @@
 """A multiband compressor fitted to an audiogram."""
 
+import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
@@ -137,26 +140,35 @@ class HearingAid(Processor):
 
     def _fit(self, targets: Targets) -> None:
         """Fill in the compressor's tables. All that can fail comes before the first change."""
-        defaults = defaults_for(targets.prescription)
-        gains_db = np.array([self._prescribed(targets, ear, TABLE_LEVELS_DB).T for ear in targets.channels])
-        bass_db = np.interp(self.frequencies, BASS_HZ, [defaults.bass_db, 0])[:, None]
-        gains_db = np.where(gains_db > 0, np.minimum(gains_db + bass_db, targets.max_gain_db), gains_db)
+        defaults, gains_db = defaults_for(targets.prescription), self._table(targets)
         timing = dynamics.timing(self, self._attack or defaults.attack, self._release or defaults.release)
         timing = replace(timing, coupling=defaults.coupling, expands=int(self._expansion_db is not None))
         reduces_noise = [self._noise_reduction_given or not targets.has_no_loss(ear) for ear in targets.channels]
-
-        # The audio thread may read a table that is half written. That does no harm while its gains move slowly.
-        running, now = self.machine.compressor, int(self.machine.clock.now)
-        if now:
-            span_db = max(gains_db.max(), 0) - min(running.last_gains_db.min(), 0)
-            running.timing.refit_until = now + (SPARE_STEPS + int(span_db / REFIT_RISE_DB)) * self.step_samples
-        for machine in self.machine, self._machine_at_rest:
-            machine.noise_reducer.shares[:] = reduces_noise
-            compressor = machine.compressor
-            compressor.gains_db[:] = gains_db
-            compressor.spread_db[:] = dynamics.spread_db(self)
-            compressor.expander.knee_db[:] = dynamics.knees_db(self, self._expansion_db or 0)
-            for name, value in asdict(timing).items():
-                if name != "refit_until":
-                    setattr(compressor.timing, name, value)
+        with self._gains_moving_slowly(towards_db=gains_db.max()):
+            for machine in self.machine, self._machine_at_rest:
+                machine.noise_reducer.shares[:] = reduces_noise
+                machine.compressor.gains_db[:] = gains_db
+                machine.compressor.spread_db[:] = dynamics.spread_db(self)
+                machine.compressor.expander.knee_db[:] = dynamics.knees_db(self, self._expansion_db or 0)
+                for name, value in asdict(timing).items():
+                    if name != "refit_until":
+                        setattr(machine.compressor.timing, name, value)
         self._targets = targets
+
+    def _table(self, targets: Targets) -> np.ndarray:
+        """The gains that the compressor asks of the filter, shaped `(ears, bands, levels)`."""
+        gains_db = np.array([self._prescribed(targets, ear, TABLE_LEVELS_DB).T for ear in targets.channels])
+        bass_db = np.interp(self.frequencies, BASS_HZ, [defaults_for(targets.prescription).bass_db, 0])[:, None]
+        return np.where(gains_db > 0, np.minimum(gains_db + bass_db, targets.max_gain_db), gains_db)
+
+    @contextmanager
+    def _gains_moving_slowly(self, towards_db: float) -> Iterator[None]:
+        """While they do, it does no harm if the audio thread reads a table that is half written."""
+        compressor, clock = self.machine.compressor, self.machine.clock
+        compressor.timing.refit_until = sys.maxsize
+        try:
+            yield
+        finally:
+            rise_db = max(towards_db, 0) - min(compressor.last_gains_db.min(), 0)
+            steps = SPARE_STEPS + int(rise_db / REFIT_RISE_DB)
+            compressor.timing.refit_until = clock.now + steps * self.step_samples if clock.now else 0

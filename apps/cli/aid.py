@@ -94,11 +94,8 @@ def aid(
     )
     with _guarded(outputs, [source, *fitting.sources] if source else fitting.sources):
         audio = _recording(source, chosen_channel(channel, mix), fitting.microphones) if source else None
-        if input_level_db is not None and audio:
-            from adaptive_frontend.analysis.calibration import full_scale_for
-
-            calibration = {"full_scale_db": full_scale_for(audio, input_level_db)}
-            fitting = replace(fitting, keywords=fitting.keywords | calibration)
+        if audio:
+            fitting = replace(fitting, keywords=_calibration(audio, input_level_db) | fitting.keywords)
         lines = _write(outputs, audio, fitting, levels)
     if audio:
         typer.echo(audio.name)
@@ -139,6 +136,15 @@ def _recording(source: Path, channel: int | str | None, microphones: int) -> Any
     if microphones == 1 and audio.channels > 2:
         raise ValueError(f"{audio.name} has {audio.channels} channels; pick one with --channel, or --mix them")
     return audio
+
+
+def _calibration(audio: Any, input_level_db: float | None) -> dict[str, float]:
+    """The input's scale as a keyword, if --input-level-db or a note in the file gives it."""
+    from adaptive_frontend.analysis.calibration import full_scale_for
+    from adaptive_frontend.io.calibration_tag import stored_full_scale_db
+
+    found_db = stored_full_scale_db(audio.path) if input_level_db is None else full_scale_for(audio, input_level_db)
+    return {} if found_db is None else {"full_scale_db": found_db}
 
 
 def _write(outputs: _Outputs, audio: Any, fitting: Any, levels: dict[str, float]) -> Lines:

@@ -29,7 +29,8 @@ def test_a_lower_ceiling_is_never_louder_and_a_higher_one_does_not_clip(tmp_path
     assert 5 * levels[0] < levels[1] == levels[2]
     output = run("aid", af.DEMO_SPEECH, "-o", tmp_path / "a.wav", *loud, "--output-full-scale-db", 130)
     assert soundfile.read(tmp_path / "a.wav")[0].std() == pytest.approx(levels[1] / 10, rel=0.001)
-    assert "RMS 1 is 130.0" in output
+    written = re.search(r"output +([\d.]+ dB SPL, where RMS 1 is 130.0)", output)[1]
+    assert f"input      {written}" in run("aid", tmp_path / "a.wav", "-o", tmp_path / "b.wav", "--audiogram", "N1")
 
 
 def test_the_summary_says_what_the_file_holds(tmp_path):
