@@ -127,10 +127,14 @@ def test_the_tutorials_commands_repeat_its_python(tutorial):
 
 
 @pytest.mark.skipif(not find_spec("ziglang"), reason='needs the extra "plugins"')
-def test_the_tutorial_exports_its_aid(tmp_path):
+def test_the_tutorials_plugin_turns_before_into_after(tutorial, tmp_path):
+    pedalboard = pytest.importorskip("pedalboard")
     (arguments,) = manual.commands(manual.section(TUTORIAL, "6. Export it"))
-    run(*arguments)  # which fails unless the plugin gives Python's output
-    assert list(tmp_path.glob("plugins/*.vst3/Contents/*/*"))
+    run(*arguments)
+    (bundle,) = tmp_path.glob("plugins/*.vst3")
+    (before, rate), (after, _) = (af.read_audio(tutorial.folder / name) for name in ("before.wav", "after.wav"))
+    played = pedalboard.load_plugin(str(bundle))(before, rate)
+    assert np.std(played - after) < 0.01 * after.std()
 
 
 def recipe(heading):

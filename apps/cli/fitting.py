@@ -12,7 +12,8 @@ _FILTERBANK = dict(settings_options(without=("hop", "shape"))) | {
 _LISTENER: Panel = {
     "audiogram": (
         str,
-        "N1 to N7, S1 to S3, a CSV file, or Clarity's listeners.json (its audio has RMS 1 = 100 dB SPL).",
+        "The hearing loss: N1 (very mild) to N7 (profound), S1 to S3 (steep), a CSV file, "
+        "or Clarity's listeners.json (its audio has RMS 1 = 100 dB SPL).",
     ),
     "listener": (str, "Whose audiogram in listeners.json."),
 }

@@ -19,12 +19,12 @@ _SETTINGS: Panel = {
     "low": (float, "Lowest centre in Hz (default 100)."),
     "high": (float, "Highest centre in Hz (default 7000, or 0.44 × the rate if that is lower)."),
     "hop": (float, "Seconds between rows, 0.001 to 0.032 (default 0.004)."),
-    "q0": (float, "Q10 at and below 1 kHz (default 2)."),
+    "q0": (float, "How sharp the filters are up to 1 kHz: centre divided by −10 dB width (default 2)."),
     "min_bandwidth": (float, "Narrowest −10 dB bandwidth in Hz (default 125; 400 in a hearing aid)."),
     "shape": (str, "gabor (default) or gammatone."),
     "full_scale_db": (float, "dB SPL of an input with RMS 1 (default 94)."),
     "reference_db": (str, "The curve's 0 dB, in dB SPL, or max (default: measured on a recording, 76 when live)."),
-    "beta": (str, "A fixed β from 0.3 to 1.6, or sparsest (default: follow the curve)."),
+    "beta": (str, "Fix β, from 0.3 to 1.6 (lower gives wider filters), or sparsest (default: follow the level)."),
     "curve": (str, f"A level curve: {', '.join(CURVE_NAMES)} or a JSON file (default paper)."),
 }
 # An analysis takes these too; a hearing aid does not.
@@ -34,7 +34,7 @@ _TUNING: Panel = {
         "What sets the filters: paper (default), erb (fixed), human (each band follows its own level), "
         "or FILE.py:NAME of a function of frequency and level.",
     ),
-    "audiogram": (str, "With --tuning human, an impaired ear: N1 to N7, S1 to S3, a CSV file, or listeners.json."),
+    "audiogram": (str, "With --tuning human, a loss: N1 (mildest) to N7, S1 to S3, a CSV file, or listeners.json."),
     "listener": (str, "Whose audiogram in listeners.json."),
     "ear": (str, "Use the audiogram's left or right ear for every channel."),
     "outer_ear": (bool, "With --tuning human, filter as the outer and middle ear do."),

@@ -95,7 +95,7 @@ def phones(
     channel: Channel = None,
     mix: Mix = False,
 ) -> None:
-    """β* and h for each phone and class, from .PHN, .TextGrid or .lab labels."""
+    """The sparsest β (β*) and its cost (h) for each phone and class, from .PHN, .TextGrid or .lab labels."""
     from adaptive_frontend import study
     from adaptive_frontend.study.phones import STEP_PHONES
     from adaptive_frontend.study.plots import plot_phones
