@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..analysis.calibration import full_scale_for
+from ..analysis.calibration import full_scale_for, noted_full_scale
 from ..analysis.overview import Overview
 from ..analysis.recording import analyze_blocks
 from ..analysis.reference import measures_reference
@@ -20,6 +20,20 @@ from ..io.figures import figure_format, save_figure
 from ..model.settings import Settings
 
 RESULT_SUFFIXES = (*(f".{name}" for name in WRITERS), ".npy")
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """How each recording's `full_scale_db` is found. With neither of these, it is the settings' own."""
+
+    input_level_db: float | None = None  # the recording's RMS is this dB SPL
+    use_note: bool = False  # a file that one of our commands wrote says how loud it is
+
+    def applied(self, settings: Settings, audio: AudioFile) -> Settings:
+        if self.input_level_db is not None:
+            return replace(settings, full_scale_db=full_scale_for(audio, self.input_level_db))
+        noted_db = noted_full_scale(audio) if self.use_note else None
+        return settings if noted_db is None else replace(settings, full_scale_db=noted_db)
 
 
 @dataclass
@@ -57,14 +71,11 @@ def convert(
     target: Path,
     settings: Settings,
     *,
-    input_level_db: float | None = None,
     picture: Path | None = None,
     track_csv: Path | None = None,
     on_progress: Callable[[float], None] = lambda share: None,
 ) -> Summary:
     """Analyse `audio` into `target`, and on request into a picture and a CSV of time, level and β."""
-    if input_level_db is not None:
-        settings = replace(settings, full_scale_db=full_scale_for(audio, input_level_db))
     summary, overview = Summary(), Overview() if picture else None
     power_only = target.suffix.lower() == ".npy"
     passes, done = 2 if measures_reference(settings) else 1, 0

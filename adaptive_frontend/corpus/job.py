@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from ..io.atomic import Draft, held_back, make_folder
 from ..io.audio import AudioFile
 from ..model.bands import TOP_SHARE
 from ..model.settings import Settings
-from .convert import convert
+from .convert import Calibration, convert
 from .files import Item, recording_state
 
 
@@ -50,7 +50,7 @@ class Job:
     settings: Settings
     format: str = "npz"
     channel: int | str | None = None
-    input_level_db: float | None = None
+    calibration: Calibration = field(default_factory=Calibration)
     plot: bool = False
     dry_run: bool = False
 
@@ -62,7 +62,7 @@ class Job:
     @cached_property
     def recipe(self) -> str:
         """Changes with anything but the recording that would change a result's numbers."""
-        return _digest([FORMAT_VERSION, self.settings.to_dict(), self.channel, self.input_level_db])
+        return _digest([FORMAT_VERSION, self.settings.to_dict(), self.channel, astuple(self.calibration)])
 
     @cached_property
     def draft_owner(self) -> str:
@@ -111,7 +111,7 @@ def _analyse(audio: AudioFile, record: Record, job: Job, item: Item) -> Record:
     target, picture = job.out / outputs[0], job.out / outputs[1] if job.plot else None
     if not target.parent.is_dir():
         make_folder(target.parent)
-    summary = convert(audio, target, job.settings, input_level_db=job.input_level_db, picture=picture)
+    summary = convert(audio, target, job.calibration.applied(job.settings, audio), picture=picture)
     return record._replace(
         status="done",
         output=outputs[0],

@@ -29,9 +29,8 @@ def is_release_manifest(path: Path) -> bool:
 def write_settings(path: Path, job: Job) -> None:
     """What an .npy file, which is one bare array, cannot say about itself."""
     settings = job.settings.to_dict()
-    if job.input_level_db is not None:
-        del settings["full_scale_db"]  # each recording has its own, in the manifest
+    del settings["full_scale_db"]  # each recording has its own, in the manifest
     frequencies = centres_hz(job.settings, MAX_RATE).tolist()  # a corpus's centres are the same at any rate
-    described = {"frequencies": frequencies, "input_level_db": job.input_level_db, "settings": settings}
+    described = {"frequencies": frequencies, "input_level_db": job.calibration.input_level_db, "settings": settings}
     with atomic_write(path) as file:
         file.write(json.dumps(described, indent=1).encode())

@@ -83,8 +83,10 @@ def analyze(
 ) -> None:
     """Turn recordings into cochleagrams: the power in each band, over time."""
     from adaptive_frontend import Settings
+    from adaptive_frontend.corpus.convert import Calibration
 
     refuse_two_calibrations(input_level_db, settings)
+    calibration = Calibration(input_level_db=input_level_db, use_note="full_scale_db" not in settings)
     checked, selected = Settings.of(settings), chosen_channel(channel, mix)
     if not out_name and not dry_run:
         raise ValueError("say where the result goes, with -o")
@@ -101,14 +103,12 @@ def analyze(
             result,
             checked,
             channel=selected,
-            input_level_db=input_level_db,
+            calibration=calibration,
             picture=picture or (result.with_suffix(".png") if plot else None),
             csv=csv,
             typed=[out, picture, csv],
             other_inputs=settings_files(context),
         )
-        if input_level_db is None and "full_scale_db" not in settings:
-            _mention_stored_calibration(inputs[0], checked.full_scale_db)
         return
     if picture or csv:
         raise ValueError("--picture and --csv name one file's output; for many files, use --plot and --format csv")
@@ -119,7 +119,7 @@ def analyze(
     options = {
         "format": str(format or "npz"),
         "channel": selected,
-        "input_level_db": input_level_db,
+        "calibration": calibration,
         "plot": plot,
         "dry_run": dry_run,
     }
@@ -132,7 +132,7 @@ def _analyze_one(
     settings: Any,
     *,
     channel: int | str | None,
-    input_level_db: float | None,
+    calibration: Any,
     picture: Path | None,
     csv: Path | None,
     typed: list[Path | None],
@@ -147,34 +147,21 @@ def _analyze_one(
     audio, outputs = AudioFile(source, channel=channel), [path for path in (result, csv, picture) if path]
     named, unnamed = [path for path in outputs if path in typed], [path for path in outputs if path not in typed]
     with command_outputs(inputs=[source, *other_inputs], named=named, unnamed=unnamed), progress("Analysing") as show:
-        summary = convert(
-            audio, result, settings, input_level_db=input_level_db, picture=picture, track_csv=csv, on_progress=show
-        )
+        calibrated = calibration.applied(settings, audio)
+        summary = convert(audio, result, calibrated, picture=picture, track_csv=csv, on_progress=show)
     _print_summary(audio.name, summary, outputs)
-
-
-def _mention_stored_calibration(source: Path, used_db: float) -> None:
-    """`aid` notes in its output how loud it is, and `analyze` reads every file on one scale."""
-    from adaptive_frontend.io.calibration_tag import stored_full_scale_db
-
-    if (stored_db := stored_full_scale_db(source)) not in (None, used_db):
-        typer.echo(
-            f"Warning: {source} says that RMS 1 is {stored_db:g} dB SPL, and it was analysed with {used_db:g}. "
-            f"To use its own scale, give --full-scale-db {stored_db:g}.",
-            err=True,
-        )
 
 
 def _print_summary(name: str, summary: Any, outputs: list[Path]) -> None:
     result, ends = summary.last_part, (summary.lowest_control, summary.highest_control)
     law, channels = result.law, counted(result.channels, "channel")
     lines = {"duration": f"{duration_text(result.duration)} at {result.sample_rate:g} Hz, {channels}"}
+    lines["scale"] = f"RMS 1 is {result.settings.full_scale_db:.1f} dB SPL"
     if law.has_beta:
         lines["reference"] = f"{', '.join(f'{value:.1f}' for value in summary.references_db)} dB SPL"
         lines["β"] = f"{ends[0]:.2f} to {ends[1]:.2f}"
     elif law.control_name:
-        scale = f"where RMS 1 is {result.settings.full_scale_db:.1f} dB SPL"
-        lines[law.control_name] = f"{ends[0]:.0f} to {ends[1]:.0f} dB SPL, {scale}"
+        lines[law.control_name] = f"{ends[0]:.0f} to {ends[1]:.0f} dB SPL"
     delays_ms = [1000 * delay for control in ends for delay in law.delays(control)]
     if any(delays_ms):
         lines["delay"] = f"{min(delays_ms):.1f} to {max(delays_ms):.1f} ms by band, not removed"

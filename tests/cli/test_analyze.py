@@ -72,11 +72,14 @@ def test_no_command_replaces_a_file_that_nobody_named(tmp_path, monkeypatch, arg
     assert len(list(tmp_path.iterdir())) == 2
 
 
-def test_a_file_that_states_another_scale_is_pointed_out(tmp_path, speech, capsys):
-    write_sound(tmp_path / "aided.flac", [speech], 16000, 1, as_float=False, full_scale_db=110)
-    for options, warned in ([], True), (["--full-scale-db", "110"], False):
-        app(["analyze", str(tmp_path / "aided.flac"), "-o", str(tmp_path / "a.npz"), *options], standalone_mode=False)
-        assert ("give --full-scale-db 110" in capsys.readouterr().err) == warned
+@pytest.mark.parametrize("name", ["aided.flac", "aided.wav"])
+@pytest.mark.parametrize("out", ["aided.npz", "./"])
+def test_a_file_that_states_its_scale_is_read_on_it(tmp_path, monkeypatch, speech, name, out):
+    monkeypatch.chdir(tmp_path)
+    write_sound(name, [speech], 16000, 1, as_float=False, full_scale_db=110)
+    for options, expected_db in ([], 110), (["--full-scale-db", "94"], 94):
+        app(["analyze", name, "-o", out, *options], standalone_mode=False)
+        assert af.load("aided.npz").settings.full_scale_db == expected_db
 
 
 def test_a_file_of_settings_is_an_input_too(tmp_path):
