@@ -18,13 +18,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 OPTIONS = {"nogil": True, "error_model": "numpy", **WITHOUT_RUNTIME}
 _FILES = [*sorted(Path(__file__).parent.rglob("*.py")), Path(checks.__file__)]
-_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
+SOURCES_CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls, and cache it on disk if there is anywhere to write."""
     # numba names the cache after the function and only watches its own file, not its helpers' files.
-    function.__qualname__ += f"_{_SOURCES:08x}"
+    function.__qualname__ += f"_{SOURCES_CHECKSUM:08x}"
     dispatcher = numba.njit(**OPTIONS)(function)
     with suppress(RuntimeError):  # a read-only install and no writable home: compile on every run
         dispatcher.enable_caching()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numba
 
-from adaptive_frontend.kernels.jit import _SOURCES as SOURCES_CHECKSUM
+from adaptive_frontend.kernels.jit import SOURCES_CHECKSUM
 
 SIGNATURE = "int32(intp, intp, ulong, intp, ulong, intp)"
 _CHECKSUM = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))), SOURCES_CHECKSUM)

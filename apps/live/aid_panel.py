@@ -17,6 +17,7 @@ from adaptive_frontend.model.audiogram import EARS, STANDARD
 
 from ..audio.duplex import QUIETEST_DB, UNCALIBRATED_DB, AidSetup, Duplex
 from .plots import Panel, add_line, set_ticks
+from .refitting import refit_gently
 from .theme import Theme
 from .widgets import LabelledSlider, Picker, button
 
@@ -61,6 +62,7 @@ class AidPanel(QWidget):
         self.setup = setup or AidSetup(Fitting(Audiogram.standard("N3")))
         self.duplex: Duplex | None = None
         self.sliders: dict[str, LabelledSlider] = {}
+        self._refit_note = ""
         self._moved: dict[str, float] = {}  # the sliders' values, for when the aid is started again
         self.audiograms, self.prescriptions = Picker("Audiogram", 10), Picker("Prescription", 7)
         self.audiograms.offer([*((f"Audiogram {name}", Audiogram.standard(name)) for name in STANDARD), (_LOAD, _LOAD)])
@@ -68,8 +70,8 @@ class AidPanel(QWidget):
         self.run, self.bypass, self.mute = map(button, ("Listen", "Bypass", "Mute"))
         self.volume = LabelledSlider("Volume", QUIETEST_DB, 0, "dB")
         self.volume.set_quietly(0 if self.setup.output_full_scale_db else UNCALIBRATED_DB)
-        self._note = QLabel("A research tool, not a medical device.", wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-        self._note.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.note = QLabel("A research tool, not a medical device.", wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._audiogram, self.gains = EarPlot("Hearing loss (dB HL)", (-10, 120)), EarPlot("Gains now (dB)", (-15, 80))
         self._audiogram.plot.invertY()
         self._lay_out()
@@ -95,7 +97,7 @@ class AidPanel(QWidget):
                 line.addWidget(control)
         for switch in self.run, self.bypass, self.mute:
             switch.setCheckable(True)
-        for widget in self.volume, self._slider_area, self._audiogram, self.gains, self._note:
+        for widget in self.volume, self._slider_area, self._audiogram, self.gains, self.note:
             layout.addWidget(widget, 1 if isinstance(widget, EarPlot) else 0)
 
     def _run_clicked(self, wanted: bool) -> None:
@@ -130,8 +132,9 @@ class AidPanel(QWidget):
         else:
             fitting = replace(fitting, aid_keywords=fitting.aid_keywords | change)
         try:
-            if self.duplex and isinstance(aid := self.duplex.processor, HearingAid):
-                aid.refit(**change)
+            old, new = self.setup.fitting.targets, fitting.targets
+            if self.duplex and isinstance(aid := self.duplex.processor, HearingAid) and old and new:
+                self._refit_note = refit_gently(self.duplex, aid, old, new)
             elif self.duplex:  # rules alone are running, with no prescription to change
                 self.wants_running.emit(False)
         except ValueError as error:
@@ -139,6 +142,7 @@ class AidPanel(QWidget):
         else:
             self.setup = replace(self.setup, fitting=fitting)
         self._show_fitting()
+        self.refresh_status()
 
     def _show_fitting(self) -> None:
         audiogram, keywords = self.setup.fitting.audiogram, self.setup.fitting.aid_keywords
@@ -151,7 +155,7 @@ class AidPanel(QWidget):
 
     def attach(self, duplex: Duplex | None) -> None:
         if duplex is not self.duplex:
-            self.duplex = duplex
+            self.duplex, self._refit_note = duplex, ""
             self._show_running()
 
     def _show_running(self) -> None:
@@ -185,7 +189,7 @@ class AidPanel(QWidget):
 
     def restyle(self, theme: Theme) -> None:
         self.setFixedWidth(23 * theme.size)
-        self._note.setFixedHeight(round(7.5 * theme.size))
+        self.note.setFixedHeight(round(7.5 * theme.size))
         for plot in self._audiogram, self.gains:
             plot.restyle(theme)
         for switch in self.run, self.bypass, self.mute:
@@ -203,4 +207,5 @@ class AidPanel(QWidget):
     def refresh_status(self) -> None:
         if self.duplex:
             self.mute.setChecked(self.duplex.muted)
-            self._note.setText(f"{self.duplex.report()}\n{self.duplex.calibration}")
+            self.volume.set_quietly(self.duplex.volume_db)
+            self.note.setText(f"{self.duplex.report()}\n{self._refit_note or self.duplex.calibration}")

@@ -71,6 +71,10 @@ def test_sliders_and_a_new_fitting_change_the_running_aid(new_window, server, un
     gain_becomes(25 / 2 - 5)
     pick(panel.prescriptions, "nal-r")
     gain_becomes(0.05 * (20 + 25 + 35) + 0.31 * 25 + 1 - 5)
+    assert duplex.volume_db == pytest.approx(-20)
+    pick(panel.audiograms, "Audiogram N4")
+    assert panel.volume.value == round(duplex.volume_db) < -28
+    assert "turned down" in panel.note.text()
     press(window, "B")
     gain_becomes(0)
     press(window, "M")
@@ -79,6 +83,6 @@ def test_sliders_and_a_new_fitting_change_the_running_aid(new_window, server, un
     press(window, "O")  # another output may be loudspeakers
     assert panel.duplex is None
     again = start(window, until).processor
-    assert (again.parameters["cut_db"], again.audiogram) == (5, af.Audiogram.standard("N2"))
+    assert (again.parameters["cut_db"], again.audiogram) == (5, af.Audiogram.standard("N4"))
     press(window, "H")
     assert panel.duplex is None
