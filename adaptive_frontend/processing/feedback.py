@@ -4,11 +4,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..kernels.chain import howl
-from ..kernels.chain.canceller import HOP_STEPS, Canceller, Shifting
+from ..kernels.chain.canceller import HOP_STEPS, Canceller, Work
 from ..kernels.chain.clock import Clock, Glide
 from ..kernels.chain.coherence import PARTS, Coherence
+from ..kernels.chain.falls import RECENT, Falls
 from ..kernels.chain.history import new_history
+from ..kernels.chain.howl import BLOCKS, FLOOR_DB, Howl, Trial
 from ..kernels.chain.shifter import SECTIONS, Shifter, Turning
 from ..kernels.chain.spectra import FLOOR_POWER, Fourier, Spectra
 from ..kernels.vectors import LANES, whole_vectors
@@ -16,7 +17,8 @@ from ..kernels.vectors import LANES, whole_vectors
 # Nothing above the bank's top band is amplified, so feedback is cancelled a little beyond that, and at least this far.
 LEAST_TOP_HZ, BEYOND_TOP_BAND = 12_000.0, 1.25
 SHIFTED_HZ = 120.0, 10_000.0  # the range over which the frequency shift is clean
-CANCELLER_PATIENCE_STEPS = 700
+CANCELLER_PATIENCE_STEPS = 1050
+VOICE_HZ = 800.0  # a voice's first formant and the harmonics under it
 
 
 def design_canceller(clock: Clock, microphones: int, top_band_hz: float) -> Canceller:
@@ -56,13 +58,15 @@ def design_canceller(clock: Clock, microphones: int, top_band_hz: float) -> Canc
             cosine=Glide(),
             sine=Glide(),
         ),
-        shifting=Shifting(),
+        work=Work(),
         in_use=np.zeros((pairs, PARTS + 1)),
         response=np.zeros((pairs, PARTS, 2 * bins)),
         variance=np.zeros((pairs, PARTS, bins)),
+        unity_power=np.ones((pairs, bins)),
         noise_power=np.zeros((inputs, bins)),
         expected_power=np.zeros(bins),
         layers=np.zeros((pairs, 2, lags)),
+        onset=np.sin(np.pi / 2 * np.clip(np.arange(3 * step) / step - 2, 0, 1)) ** 2,
         taps=np.zeros((pairs, lags)),
         echo=np.zeros((inputs, whole_vectors(step))),
         left=np.zeros((inputs, step)),
@@ -95,15 +99,19 @@ def _quadrature_all_pass(sample_rate: float) -> np.ndarray:
     return (poles - 1) / (poles + 1)
 
 
-def design_howl(on: bool, bands: int, with_canceller: bool) -> howl.Howl:
-    watched = 2 * bands if on else 0
-    return howl.Howl(
+def design_howl(on: bool, centres_hz: np.ndarray, with_canceller: bool) -> Howl:
+    watched = 2 * (len(centres_hz) + 1) if on else 0
+    return Howl(
         on=on,
         patience=CANCELLER_PATIENCE_STEPS if with_canceller else 0,
-        trial=howl.Trial(),
-        recent_db=np.zeros((howl.RECENT, watched)),
-        peaks_db=np.zeros((howl.BLOCKS, watched)),
-        weights=np.zeros(watched),
-        watched_db=np.zeros(howl.RECENT),
-        falls_db=np.zeros(howl.RECENT),
+        voice_bands=int(np.searchsorted(centres_hz, VOICE_HZ)),
+        trial=Trial(),
+        falls=Falls(
+            bands_db=np.zeros((RECENT, watched)),
+            weights=np.zeros(watched),
+            watched_db=np.zeros(RECENT),
+            falls_db=np.zeros(RECENT),
+        ),
+        peaks_db=np.zeros((BLOCKS, watched)),
+        tried_db=np.full((2, watched), FLOOR_DB),
     )

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..jit import helper
 from ..packing import Float32x2, Float32x3
+from ..vector_math import maximum
 from ..vectors import WIDTH, Vector, fma, load, splat, store, total
-from .extremes import maximum
 from .spectra import MEAN_SHARE, power_at, times_conjugate
 
 PARTS = 32
@@ -21,7 +21,7 @@ BIN_CHANCE, BIN_TIMES_MEAN = 0.12, 3.0
 PART_CHANCE, PART_TIMES_MEAN = 0.01, 2.0
 PART_WEIGHT = 2.0  # of what a whole part shows, beside what one bin shows
 # Without the frequency shift, voices and instruments are coherent too. Beyond these limits, few of them are.
-SUSPECT_PART, SUSPECT_BIN, FIRST_LONG_PART = 0.08, 0.7, 8
+SUSPECT_PART, SUSPECT_BIN, FIRST_LONG_PART = 0.1, 0.7, 8
 SUSPECT_RISE = 4.0  # a tone that was found to be no howl is suspected again at this many times its power
 
 

@@ -15,14 +15,14 @@ from numba import types
 from ..jit import helper, kernel, view
 from ..packing import Float32x3, Float64x2, Int64x1, float32s_at, int64s_at, unpacker
 from .calls import Calls, Dials
-from .canceller import Canceller, record, step_canceller, subtract
+from .canceller import Canceller, is_overwhelmed, record, step_canceller, subtract
 from .clock import Clock, Glide, Piece, approach
 from .compressor import Compressor, compress
 from .fader import Fader, amplify, set_fader
 from .feedback_path import FeedbackPath, leak
 from .fir import LOG_AMPLITUDE_PER_DB, Fir, filter_piece, set_gains
 from .history import History, remember
-from .howl import Howl, watch
+from .howl import Howl, count_clipped, seems_to_howl, watch
 from .levels import Bands, Levels, end_frame, frame_end, measure
 from .limiter import Limiter, ceiling_amplitude, limit
 from .noise_reducer import NoiseReducer, reduce_noise
@@ -80,6 +80,11 @@ def process(address: int, inputs: int, in_stride: int, outputs: int, out_stride:
     `inputs` and `outputs` are C arrays of pointers to channels: each ear's microphones in turn, and each ear.
     The strides are in samples.
     """
+    _run_stages(address, inputs, in_stride, outputs, out_stride, length)
+
+
+@view  # each caller compiles this once; as a kernel it would be compiled by itself, and again inside the caller
+def _run_stages(address: int, inputs: int, in_stride: int, outputs: int, out_stride: int, length: int) -> None:
     m = unpack(address)
     panel, clock, faults = m.panel, m.clock, m.faults
     ears, microphones, linked = m.layout.ears, m.layout.microphones, m.layout.linked
@@ -94,7 +99,7 @@ def process(address: int, inputs: int, in_stride: int, outputs: int, out_stride:
         if phase == 0:  # choose the gains for this step, from the sound so far
             approach(m.wet, 0.0 if panel.bypass > 0 else 1.0, clock.now)
             if m.canceller.on:
-                step_canceller(m.canceller, clock, ears, ears * microphones)
+                step_canceller(m.canceller, clock, ears, ears * microphones, seems_to_howl(m.howl))
             measure(m.bands, m.levels, m.history, panel, clock.now, ears, linked)
             for ear in range(ears):
                 levels_db, gains_db = m.levels.bands_db[ear], m.gains_db[ear]
@@ -103,7 +108,9 @@ def process(address: int, inputs: int, in_stride: int, outputs: int, out_stride:
                 reduce_noise(m.noise_reducer, clock, panel.noise_reduction_db, ear, levels_db, offsets_db, gains_db)
                 apply_rules(m.rules, m.dials, m.bands, m.levels, clock, ear, gains_db, faults)
                 set_gains(m.fir, clock, ear, gains_db, m.wet.after, faults)
-            dip = watch(m.howl, m.levels, m.gains_db, panel, clock, ears) if m.howl.on else 1.0
+            dip = 1.0
+            if m.howl.on:
+                dip = watch(m.howl, m.history, m.levels, m.gains_db, panel, clock, ears, is_overwhelmed(m.canceller))
             set_fader(m.fader, panel, clock, dip)
 
         for ear in range(ears):
@@ -113,6 +120,8 @@ def process(address: int, inputs: int, in_stride: int, outputs: int, out_stride:
                 admit(float32s_at(first, (count * in_stride,)), in_stride, heard, faults)
                 if has_path:
                     leak(m.path, ear, microphone, piece, _input_per_output(panel), heard)
+                if m.howl.on:
+                    count_clipped(m.howl, heard)
                 if m.canceller.on:
                     subtract(m.canceller, ear * microphones + microphone, piece, heard, faults)
             apply_stages(m.before, m.dials, clock, m.wet, panel.full_scale_db, ear, piece, m.sound, faults)
@@ -158,7 +167,7 @@ def process_interleaved(address: int, source: int, source_channels: int, target:
     for ear in range(ears):
         ports[inputs + ear] = target + SAMPLE_BYTES * ear
     first = types.int64(ports.ctypes.data)
-    process(address, first, source_channels, first + ports.itemsize * inputs, ears, length)
+    _run_stages(address, first, source_channels, first + ports.itemsize * inputs, ears, length)
 
 
 @kernel

@@ -11,11 +11,14 @@ import numpy as np
 
 from ..jit import helper
 from ..packing import Float32x2, Float32x3
-from ..vectors import WIDTH, Vector, fma, load, splat, splat_at, sqrt, store
+from ..vector_math import minimum
+from ..vectors import WIDTH, Vector, fma, load, splat, splat_at, sqrt, store, total
 from .history import History, column
 
 MEAN_SHARE = 0.025  # of each new frame in a long mean, which so spans 160 ms
 RECENT_SHARE = 0.5  # the same for a short mean
+MOST_OVER_RECENT = 1e5  # a long mean is never more times the short one, so that a bang is soon forgotten
+LEAKAGE = 1e-6  # a bin with less than this share of a frame's power may hold only what other bins leak into it
 FLOOR_POWER = 1e-14  # added to every power, so that it can be divided by
 NOT_DENORMAL = 1e-9  # added to every spectrum: far under the floor, but products of it are still quick
 
@@ -52,16 +55,19 @@ def add_frame(fourier: Fourier, spectra: Spectra, signal: int, now: int, slot: i
     _sum_rows(fourier.analysis[1], odd, NOT_DENORMAL, frame[bins:])
 
     recent_power, mean_power = spectra.recent_power[signal], spectra.mean_power[signal]
+    frame_power = splat(0)
     for k in range(0, bins, WIDTH):
-        real, imaginary = load(frame, k), load(frame, bins + k)
-        power = real * real + imaginary * imaginary + splat(FLOOR_POWER)
+        power = power_at(frame, k) + splat(FLOOR_POWER)
         recent, mean = load(recent_power, k), load(mean_power, k)
         recent = fma(splat(RECENT_SHARE), power - recent, recent)
         store(recent_power, k, recent)
-        store(mean_power, k, fma(splat(MEAN_SHARE), power - mean, mean))
-        scale = splat(1) / sqrt(recent)
-        store(whitened, k, real * scale)
-        store(whitened, bins + k, imaginary * scale)
+        store(mean_power, k, minimum(fma(splat(MEAN_SHARE), power - mean, mean), splat(MOST_OVER_RECENT) * recent))
+        frame_power = frame_power + recent
+    leakage = splat(LEAKAGE * total(frame_power))
+    for k in range(0, bins, WIDTH):
+        scale = splat(1) / sqrt(load(recent_power, k) + leakage)
+        store(whitened, k, load(frame, k) * scale)
+        store(whitened, bins + k, load(frame, bins + k) * scale)
 
 
 @helper

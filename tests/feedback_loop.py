@@ -1,0 +1,120 @@
+"""Seeded feedback paths, and measures of a loop that is closed through one. The tests and the benchmark share them."""
+
+import numpy as np
+from adaptive_frontend_apps.audio.exchange import exchange, linked
+from adaptive_frontend_apps.audio.portaudio import compiled_callback
+from adaptive_frontend_apps.audio.ring import new_ring
+from scipy.signal import butter, resample_poly, sosfilt
+
+import adaptive_frontend as af
+
+FLAT_GAIN_DB, CHAIN_DELAY_SECONDS, PLAYBACK_DB = 20, 0.004, 110
+AUDIOGRAMS = "N1", "N2", "N3", "N4", "N5", "S1", "S2", "S3"
+MUSIC = "music/brahms_hungarian_dance_5.flac", "music/solo_trumpet.flac"
+
+
+def amplitude(level_db):
+    return 10 ** (level_db / 20)
+
+
+def noise(rate, seconds, level_db, seed=0):
+    return np.random.default_rng(seed).normal(size=round(seconds * rate)) * amplitude(level_db - 94)
+
+
+def in_a_room(path, rate, seconds=None, level_db=65):
+    """A recording at this level, repeated or cut to length, over a microphone's hiss."""
+    samples, its_rate = af.read_audio(path)
+    samples = samples[: seconds and round(seconds * its_rate)].astype(float)
+    samples = resample_poly(samples, rate, its_rate)
+    samples = np.resize(samples, round(seconds * rate)) if seconds else samples
+    return samples / samples.std() * amplitude(level_db - 94) + noise(rate, len(samples) / rate, 25)
+
+
+def band_pass_path(seed, rate, delay, ringing=None):
+    """Noise that dies away, band-passed, after `delay` seconds. With unity gain, its loop is just about to howl."""
+    rng = np.random.default_rng(seed)
+    band = np.exp(rng.uniform(np.log([300, 3000]), np.log([2000, 7000])))
+    ringing = ringing or np.exp(rng.uniform(np.log(0.0001), np.log(0.003)))
+    time = np.arange(round((0.006 + 4 * ringing) * rate)) / rate
+    sections = butter(2, np.minimum(band, 0.45 * rate), "band", fs=rate, output="sos")
+    response = sosfilt(sections, rng.normal(size=len(time)) * np.exp(-time / ringing))
+    response = np.pad(response, (round(delay * rate), 0))
+    # Nyquist's criterion: a loop howls if its gain is over 1 at a frequency at which its phase is zero.
+    loop = np.fft.rfft(np.pad(response, (int(CHAIN_DELAY_SECONDS * rate), 0)), 4 * rate)
+    in_phase = (loop.imag[:-1] * loop.imag[1:] <= 0) & (loop.real[1:] > 0)
+    return response / np.abs(loop[1:][in_phase]).max()
+
+
+def flat_aid(rate, path=None, past_stability_db=0, **settings):
+    """The same gain at all frequencies, which is so far past the most that `path` allows."""
+    if path is not None:
+        settings["feedback_path"] = path * amplitude(past_stability_db - FLAT_GAIN_DB)
+    aid = af.Processor(rate, **settings)
+    aid.output_gain_db = FLAT_GAIN_DB
+    return aid
+
+
+def powers(sound, rate, seconds):
+    size = round(seconds * rate)
+    return (sound[: len(sound) // size * size].astype(float) ** 2).reshape(-1, size).mean(axis=1)
+
+
+def excess_db(out, expected, rate, seconds=0.5):
+    """How much louder each stretch is than it should be. A pause counts as 15 dB under the mean level."""
+    floor = amplitude(-15) ** 2 * expected.var()
+    return 10 * np.log10((powers(out, rate, seconds) + floor) / (powers(expected, rate, seconds) + floor))
+
+
+def settles(sound, rate, path, past_stability_db, **settings):
+    """Whether, from two seconds after a cold start, each half second is within 2 dB of the level with no feedback."""
+    out = flat_aid(rate, path, past_stability_db, **settings).process(sound)
+    return np.abs(excess_db(out, flat_aid(rate).process(sound), rate)[4:]).max() < 2
+
+
+def random_audiogram(rng):
+    levels_db = np.clip(rng.uniform(10, 60) + np.cumsum(rng.uniform(-5, 15, 6)), 0, 100).round()
+    return af.Audiogram([250, 500, 1000, 2000, 4000, 8000], levels_db)
+
+
+def live_aid(rate, audiogram, prescription="balanced", **settings):
+    """As `aid --live` builds it."""
+    audiogram = af.Audiogram.standard(audiogram) if isinstance(audiogram, str) else audiogram
+    defaults = {"channels": 1, "output_full_scale_db": PLAYBACK_DB, "feedback_cancellation": True, "howl_muting": True}
+    aid = af.HearingAid(rate, audiogram, prescription, **defaults | settings)
+    aid.fade_in()
+    return aid
+
+
+def through_callback(aid, sound, feedback=0.0, delay=0.01):
+    """The live callback, in 2 ms blocks. `feedback` times the output comes back to a microphone that can clip."""
+    rate = round(aid.sample_rate)
+    size, lag = rate // 500, round(delay * rate)
+    block, _ = linked(aid, new_ring(1000))
+    call, times = compiled_callback(exchange).ctypes, np.zeros(3)
+    heard, out = sound.astype(np.float32), np.zeros(len(sound) + lag, np.float32)
+    source, target, rest = heard.ctypes.data, out[lag:].ctypes.data, (times.ctypes.data, 0, block.ctypes.data)
+    for start in range(0, len(sound) - size + 1, size):
+        if feedback:
+            heard[start : start + size] = np.clip(sound[start : start + size] + feedback * out[start:][:size], -1, 1)
+        assert call(source + 4 * start, target + 4 * start, size, *rest) == 0
+    return out[lag:]
+
+
+def howl_seconds(out, expected, rate):
+    """The longest stretch in which `out` is audible and 6 dB over `expected`. A lull of under 0.5 s does not end it."""
+    level, usual = powers(out, rate, 0.1), powers(expected, rate, 0.1)
+    usual = np.max([np.roll(usual, lag) for lag in range(3)], axis=0)  # an echo is not a howl
+    howling = np.flatnonzero((level > 4 * usual) & (level > amplitude(60 - PLAYBACK_DB) ** 2))
+    stretches = np.split(howling, np.flatnonzero(np.diff(howling) > 5) + 1)
+    return max((each[-1] - each[0] + 1) / 10 for each in stretches) if len(howling) else 0.0
+
+
+def random_howl(seed, rate, audiogram, prescription, delays=(0.002, 0.03), **settings):
+    """A live aid with a random path, from −40 to +30 dB, in quiet or with speech. How long it howls, and the aid."""
+    rng = np.random.default_rng(seed)
+    delay, gain = np.exp(rng.uniform(*np.log(delays))), amplitude(rng.triangular(-40, -20, 30))
+    path = band_pass_path(seed, rate, delay) if rng.random() < 0.7 else np.eye(round(delay * rate) + 1)[-1]
+    sound = in_a_room(af.DEMO_SPEECH, rate, 4) if rng.random() < 0.6 else noise(rate, 4, 30, seed)
+    aid = live_aid(rate, audiogram, prescription, feedback_path=gain * path, **settings)
+    aid_alone = live_aid(rate, audiogram, prescription, feedback_cancellation=False, howl_muting=False)
+    return howl_seconds(through_callback(aid, sound), aid_alone.process(sound), rate), aid
