@@ -5,7 +5,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtGui import QColor, QFont, QPalette
-from PySide6.QtWidgets import QApplication, QGraphicsItem
+from PySide6.QtWidgets import QApplication, QGraphicsItem, QGraphicsTextItem
 
 # Each role's colour on dark and on light. "now" is whatever adapts, and "quiet" also whatever it is compared with.
 _COLOURS = {
@@ -78,13 +78,15 @@ class Theme:
         """`text` and `aside` are rich text."""
         if aside:
             text += f'<span style="color: {self.colour("faint").name()}; font-weight: normal">&nbsp; {aside}</span>'
-        # A title that is given to pyqtgraph would widen its plot to fit, so it gets a blank and we fill that in.
+        # A title that is given to pyqtgraph would widen its plot to fit, so it gets a blank and we write over that.
         plot.setTitle("&nbsp;", size=f"{self.size}px", justify="left")
         style = f"color: {self.colour(role).name()}; font-size: {self.size}px; font-weight: bold"
-        plot.titleLabel.item.setHtml(f'<span style="{style}">{text}</span>')
+        if not hasattr(plot, "heading"):
+            plot.heading = QGraphicsTextItem(plot.titleLabel.item)
+        plot.heading.setHtml(f'<span style="{style}">{text}</span>')
         plot.titleLabel.setMaximumHeight(1.7 * self.size)
         plot.layout.setRowFixedHeight(0, 1.7 * self.size)
-        cache(plot.titleLabel.item)
+        cache(plot.heading)
 
 
 def cache(*items: Any) -> None:

@@ -31,7 +31,7 @@ def headline(window):
 
 
 def title(plot):
-    return plot.titleLabel.item.toPlainText()
+    return plot.heading.toPlainText()
 
 
 def play_tone(window, tmp_path, frequency, level_db, name="in.wav"):
@@ -304,6 +304,7 @@ def test_it_fits_a_small_laptop_and_messages_grow_in_full_screen(window, press):
         window.set_theme(screen=screen)
         QApplication.processEvents()
         assert window.minimumSizeHint().width() <= screen[0]
+        assert window.timeline.ci.geometry().width() <= window.timeline.width()
 
 
 def test_a_faint_microphone_gets_an_offer_to_set_the_reference(window, server, until, monkeypatch):
