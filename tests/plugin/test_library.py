@@ -104,3 +104,20 @@ def test_howl_mutes_it_and_mute_on_and_off_brings_it_back(tmp_path):
         library.process(talk[:160])
     assert play(0) > 0.01
     assert library.get("howl") == 0
+
+
+def test_the_self_check_allows_a_brief_difference_but_not_a_dropout(tmp_path):
+    """A rule with a threshold may decide the other way for a moment, on a CPU that rounds differently."""
+    good = exported(DEFAULT_AID, tmp_path)
+    expected = self_check.expected_output(DEFAULT_AID.build(16000, channels=2, output_full_scale_db=110))
+    loudest = np.abs(expected[:, 0]).argmax()
+
+    def with_gain(name, gain, rows):
+        changed = expected.copy()
+        changed[loudest : loudest + rows] *= gain
+        (tmp_path / name).write_bytes(good.library.read_bytes().replace(expected.tobytes(), changed.tobytes()))
+        return Library(good._replace(library=tmp_path / name), 16000, 1)
+
+    assert with_gain("brief", 1.1, rows=2).get("latency") == 64
+    with pytest.raises(RuntimeError, match="self-check"):
+        with_gain("dropout", 0, rows=20)

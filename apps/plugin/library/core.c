@@ -9,7 +9,7 @@
 #include <cpuid.h>
 #endif
 
-enum { ALIGNMENT = 64, CHECK_BLOCK = 16 * CHECK_STRIDE };
+enum { ALIGNMENT = 64 };
 
 struct af_processor {
     const design *design;
@@ -56,21 +56,26 @@ static void expand(const design *d, uint32_t *words) {
 /* Whether both ears, from rest, give what they gave in Python. */
 static int agrees_with_python(af_processor *p) {
     const float *expected = p->design->expected;
-    double error = 0, energy = 0;
-    for (size_t at = 0; at < p->design->check_frames; at += CHECK_BLOCK) {
+    double whole_error = 0, whole_energy = 0;
+    int close_blocks = 0, blocks = 0;
+    for (size_t at = 0; at < p->design->check_frames; at += CHECK_BLOCK, blocks++) {
         size_t frames = p->design->check_frames - at < CHECK_BLOCK ? p->design->check_frames - at : CHECK_BLOCK;
         float left[CHECK_BLOCK], right[CHECK_BLOCK], *out[] = {left, right};
         const float *in[2 * AF_MICROPHONES];
         for (int c = 0; c < 2 * AF_MICROPHONES; c++) in[c] = af_check_input + at + c * CHECK_LAG;
         af_process(p, in, out, 1, frames);
+        double error = 0, energy = 0;
         for (size_t i = 0; i < frames; i += CHECK_STRIDE)
             for (int ear = 0; ear < 2; ear++, expected++) {
                 double difference = (double)out[ear][i] - *expected;
                 error += difference * difference;
                 energy += (double)*expected * *expected;
             }
+        if (error <= CHECK_CLOSE * energy) close_blocks++;
+        whole_error += error;
+        whole_energy += energy;
     }
-    return error <= CHECK_TOLERANCE * energy;
+    return 2 * close_blocks > blocks && whole_error <= CHECK_NEAR * whole_energy;
 }
 
 static int cpu_suits(void) {

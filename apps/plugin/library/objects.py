@@ -25,7 +25,7 @@ from adaptive_frontend.kernels.chain.machine import process
 from adaptive_frontend.kernels.jit import interpreted
 from adaptive_frontend.processing.linking import Link
 
-from ..targets import Target
+from ..targets import TARGETS, Target
 
 BASELINE_CPU = {"x64": "x86-64-v3", "arm64": "generic"}  # AVX2 and FMA; NEON
 RUNTIME = Path(__file__).with_name("runtime.c")
@@ -85,11 +85,12 @@ def _kernel_code(native: bool) -> bytes:
 
 
 def _remembered(name: str, make: Callable[[], bytes]) -> bytes:
-    """Kept beside numba's own cache, if there is one, until the kernels, the compiler or this file change."""
+    """Kept beside numba's own cache, if there is one, until the kernels, the compiler or this recipe change."""
     if not (folder := process.stats.cache_path):  # type: ignore[attr-defined]
         return make()
     kernels = interpreted(process).__qualname__  # it ends in a checksum of their source
-    version = f"{kernels} {numba.__version__} {llvmlite.__version__}".encode() + Path(__file__).read_bytes()
+    version = f"{kernels} {numba.__version__} {llvmlite.__version__} {TARGETS}".encode()
+    version += Path(__file__).read_bytes() + _KERNEL_PROGRAM.read_bytes()
     path = Path(folder) / f"plugin-{zlib.crc32(version):08x}-{name}"
     with suppress(OSError):
         return path.read_bytes()
@@ -116,9 +117,6 @@ def _function_object(compiled: Any, symbol: str, target: Target, native: bool) -
             f"it needs a part of Python or numba that a plugin does not have ({', '.join(missing[:4])}). "
             "Leave out print, random numbers, dictionaries, sets and np.linalg"
         )
-    other_processors = "aarch64" if target.processor == "x64" else "x86"
-    if foreign := [name for name in needed if name.startswith(f"llvm.{other_processors}.")]:
-        raise ValueError(f"numba gave it an instruction of this CPU ({foreign[0]}); export it on {target.name} itself")
     return machine.emit_object(module)
 
 
@@ -128,6 +126,10 @@ def _optimised(code: str, symbol: str, machine: binding.TargetMachine) -> bindin
     code = re.sub(r'(?m)^(?!define)(.*)ptr @"?__excinfo_unwrap_args\w*"?', r"\1ptr null", code)
     # numba counts references with this CPU's atomic instructions. runtime.c counts them plainly.
     code = re.sub(r"(?ms)^define [^\n]*@(NRT_incref|NRT_decref)\(.*?^}", r"declare void @\1(ptr)", code)
+    # LLVM would end the whole process on meeting another processor's instruction.
+    other = "aarch64" if machine.triple.startswith("x86") else "x86"
+    if foreign := re.search(rf"call [^\n]*@(llvm\.{other}\.[\w.]+)", code):
+        raise ValueError(f"numba used an instruction that the target lacks ({foreign[1]}); export on the target itself")
     module = _module(code, machine)
     for value in *module.functions, *module.global_variables:
         if value.name.startswith("cfunc.") and value.linkage == binding.Linkage.external:

@@ -13,8 +13,10 @@ LEVELS_DB = 60, 85, 45, 70  # dB SPL in turn, so that β moves and gains rise an
 LEVEL_SAMPLES = 800
 LAG_SAMPLES = 401  # each input channel gets the same sound, this much further on than the last
 STRIDE = 13  # only every so many samples of the output are stored and compared
-# CPUs round differently, by about −120 dB, and a stage that adapts can magnify that. A fault is far larger.
-TOLERANCE_DB = -50.0
+# CPUs round differently, by about −120 dB. A stage that adapts can magnify that, and a rule with a threshold can
+# decide the other way for a moment. So most blocks must be close to Python's output, and the whole need only be near.
+CLOSE_DB, NEAR_DB = -50.0, -20.0
+BLOCK_SAMPLES = 16 * STRIDE
 MOST_INPUTS = 4
 SILENCERS = "bypass", "mute"  # the controls that would hide a fault
 

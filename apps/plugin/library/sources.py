@@ -59,7 +59,9 @@ def generated_header(plugin: Plugin, format_macros: Mapping[str, int | str]) -> 
         "FOR_EACH_FUNCTION(DO)": " ".join(f"DO({i})" for i in range(functions)),
         "CHECK_LAG": self_check.LAG_SAMPLES,
         "CHECK_STRIDE": self_check.STRIDE,
-        "CHECK_TOLERANCE": 10 ** (self_check.TOLERANCE_DB / 10),
+        "CHECK_BLOCK": self_check.BLOCK_SAMPLES,
+        "CHECK_CLOSE": 10 ** (self_check.CLOSE_DB / 10),
+        "CHECK_NEAR": 10 ** (self_check.NEAR_DB / 10),
         **format_macros,
     }
     return "".join(f"#define {name} {value}\n" for name, value in macros.items())

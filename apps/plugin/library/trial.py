@@ -46,8 +46,16 @@ def try_library(plugin: Plugin, library: Path) -> None:
     error = np.frombuffer(done.stdout, np.float32).reshape(sound.shape)[:, :2] - expected
     parts = zip(LEVELS_DB, np.array_split(error, len(LEVELS_DB)), np.array_split(expected, len(LEVELS_DB)), strict=True)
     for level_db, wrong, right in parts:
-        if not (wrong**2).sum() <= 10 ** (self_check.TOLERANCE_DB / 10) * (right**2).sum():
+        if not _is_small(wrong, right):
             raise ValueError(
                 f"the plugin's output differs from Python's on noise at {level_db:g} dB SPL, so it was not kept. "
                 "A rule or stage may hold over 1 MB of temporary arrays at once, or read an np.empty array unfilled"
             )
+
+
+def _is_small(error: np.ndarray, expected: np.ndarray) -> bool:
+    """By the same measure as the library's own check."""
+    starts = np.arange(0, len(error), self_check.BLOCK_SAMPLES)
+    errors, energies = (np.add.reduceat((each**2).sum(axis=1), starts) for each in (error, expected))
+    close = errors <= 10 ** (self_check.CLOSE_DB / 10) * energies
+    return close.mean() > 0.5 and errors.sum() <= 10 ** (self_check.NEAR_DB / 10) * energies.sum()
