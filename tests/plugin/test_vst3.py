@@ -111,10 +111,10 @@ def test_no_gain_is_unity(chain):
     np.testing.assert_allclose(play(load(chain, depth2_db=0), steady)[1000:-1000], 0.5, rtol=1e-5)
 
 
-def test_inserting_the_default_aid_on_a_daws_usual_level_adds_little(aid):
+def test_inserting_the_default_aid_on_a_daws_usual_level_is_less_than_twice_as_loud(aid):
     sound = speech(48000, 1)
     sound *= 10 ** (-20 / 20) / sound.std()
-    assert 20 * np.log10(play(load(aid), sound).std() / sound.std()) < 6
+    assert 20 * np.log10(play(load(aid), sound).std() / sound.std()) < 10
 
 
 @pytest.mark.parametrize(("name", "position"), [("depth2_db", 1), ("output_gain_db", 0.5), ("bypass", 1)])

@@ -4,10 +4,10 @@ import plistlib
 import uuid
 import zlib
 from collections.abc import Mapping
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from adaptive_frontend import __version__
 from adaptive_frontend.processing.settings import PLAYBACK_FULL_SCALE_DB
 
 from ..controls import OUTPUT_SCALE, in_hosts
@@ -54,7 +54,7 @@ def bundle(plugin: Plugin) -> Bundle:
             "CLASS_UID": f"UID({', '.join(f'0x{identity[at : at + 8]}' for at in range(0, 32, 8))})",
             "PARAMETER_IDS": braced(map(parameter_id, names)),
             "SHORT_NAME": c_string(plugin.name.encode()[:NAME_BYTES].decode(errors="ignore")),
-            "VERSION": c_string(version("adaptive-frontend")),
+            "VERSION": c_string(__version__),
         },
         summary={"levels": f"RMS 1 is {full_scale_db:g} dB SPL, in and out, with peaks limited to {peak_dbfs:g} dBFS"},
     )
@@ -67,7 +67,7 @@ def _macos_files(plugin: Plugin) -> dict[str, str]:
         "CFBundleName": plugin.name,
         "CFBundlePackageType": "BNDL",
         "CFBundleSignature": "????",
-        "CFBundleVersion": version("adaptive-frontend"),
+        "CFBundleVersion": __version__,
         "CFBundleGetInfoString": NOTICE,
     }
     return {"Contents/Info.plist": plistlib.dumps(information).decode(), "Contents/PkgInfo": "BNDL????"}
