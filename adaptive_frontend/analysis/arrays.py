@@ -71,11 +71,13 @@ class _Recording:
 
     def _separated(self, blocks: Iterable[np.ndarray], channels: range) -> Iterator[Any]:
         """For each block and then the closing silence, each channel's own `(samples, 1)`."""
+        columns = np.empty((0, 0, 1), np.float32)
         for block in blocks:
             if block.shape[1] == 1:
                 yield [block]
             else:
-                columns = np.empty((len(channels), len(block), 1), np.float32)
+                if columns.shape[1] != len(block):
+                    columns = np.empty((len(channels), len(block), 1), np.float32)
                 separate_channels(block, channels.start, columns)
                 yield columns
         yield [self._engine.closing_silence] * len(channels)

@@ -19,6 +19,7 @@ LOWEST_RATE = 4000  # halving further would add look-ahead and save next to noth
 MARGIN_SHARE = 0.15  # of an atom's reach: waiting this much longer, where there is room, takes 20 dB off its tail
 LEAST_SAMPLES = 8 * LANES  # of a forward transform
 LEAST_POINTS = 8  # of an inverse transform
+MOST_MOVES = 64  # of a grid for band signals: each move turns the whole spectrum, however few bins are read
 OTHER_CYCLES = 200  # what one grid of a group costs beside its transforms
 
 
@@ -108,7 +109,7 @@ def plan_groups(centres: np.ndarray, bandwidths: np.ndarray, sample_rate: float,
             octave = power_of_two_below(sample_rate / slowest).bit_length() - 1
             size, passes = _least_size(frame, _ahead(cell, reach), cell, reach), 1
         else:  # any grid will do, as it is moved along one sample at a time; halving would add delay
-            cell = passes = power_of_two_below(1 / share_of_bins)
+            cell = passes = min(power_of_two_below(1 / share_of_bins), MOST_MOVES)
             octave, size = 0, frame + 2 * reach
         size = power_of_two_above(max(size, LEAST_SAMPLES << octave, LEAST_POINTS * cell))
         points = size // cell
