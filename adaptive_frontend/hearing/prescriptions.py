@@ -70,15 +70,15 @@ def camfit(audiogram: Audiogram, ear: str, centres_hz: Any, speech_db: np.ndarra
 
 
 def balanced(audiogram: Audiogram, ear: str = "left") -> GainTable:
-    """NAL-R with more treble at 70 dB SPL, much more gain for softer speech, and a little less for louder."""
+    """NAL-R with a little more treble for raised speech, much more gain for soft speech, and a little less for loud."""
     frequencies = np.array([125, 250, 375, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000, 8000])
-    levels = np.arange(45, 121, 2.5)  # below 45 dB SPL the gain rises no further
+    levels = np.arange(45, 121.0)  # below 45 dB SPL the gain rises no further
     severity = np.clip(audiogram.thresholds(frequencies, ear) / 60, 0, 1)
     octaves_of_treble = np.maximum(np.log2(frequencies / 2000), 0)
-    at_70_db = nal_r(audiogram, ear)([70], frequencies)[0] + 5 * severity * octaves_of_treble
-    softer_db = 70 - levels[:, None]
-    gains = at_70_db + severity * softer_db * np.where(softer_db > 0, 0.8, 0.15)
-    return GainTable(levels, frequencies, np.clip(gains, 0, np.maximum(at_70_db, 55)))
+    at_67_db = nal_r(audiogram, ear)([67], frequencies)[0] + 3 * severity * octaves_of_treble
+    softer_db = 67 - levels[:, None]
+    gains = at_67_db + severity * softer_db * np.where(softer_db > 0, 0.9, 0.15)
+    return GainTable(levels, frequencies, np.clip(gains, 0, np.maximum(at_67_db, 55)))
 
 
 Formula = Callable[[Audiogram, str], GainTable]

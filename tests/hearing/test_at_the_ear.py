@@ -49,10 +49,12 @@ def test_a_hum_does_not_let_the_hiss_in(prescription):
     assert settled_db(aid, white_noise(16000, 2, 30) + tone(100, 16000, 2, 45)) < 60
 
 
-def test_soft_speech_gets_all_its_gain():
-    speech, audiogram = at_level(speech_at(16000), 50), af.Audiogram.standard("S2")
-    usual, unexpanded = (settled_db(af.HearingAid(16000, audiogram, expansion_db=each), speech) for each in (35, None))
-    assert usual == pytest.approx(unexpanded, abs=1)
+@pytest.mark.parametrize("rate", RATES)
+def test_soft_speech_gets_all_its_gain_in_every_band(rate):
+    speech, audiogram = at_level(speech_at(rate), 50), af.Audiogram.standard("N4")
+    usual, unexpanded = (af.trace(af.HearingAid(rate, audiogram, expansion_db=each), speech) for each in (35, None))
+    talking = (usual.times > 0.7) & (usual.times < 2.7)
+    assert (unexpanded.gains_db - usual.gains_db)[talking].mean(axis=0).max() < 0.5
 
 
 def overshoot_db(aid, frequency, background, after_seconds=0):

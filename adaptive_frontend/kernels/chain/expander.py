@@ -1,7 +1,7 @@
 """Withdraws the prescription's gain from a quiet room, whose hiss would otherwise be amplified most of all.
 
 A band opens when its own level rises above the room's. Soft speech is no louder than hiss in the highest bands, so
-all bands open when most of them do. Hiss, a hum or a tone opens too few for that.
+all bands open when most of them do, and stay open between words. Hiss or a hum opens too few for that.
 """
 
 from typing import NamedTuple
@@ -13,16 +13,17 @@ from ..packing import Float64x1, Float64x2
 from .spread import spread
 
 RANGE_DB = 10.0  # a band goes from shut to open over this range of levels
-FEW_BANDS, MOST_BANDS = 0.42, 0.62  # the shares of open bands between which the rest go from shut to open
+FEW_BANDS, MOST_BANDS = 0.38, 0.58  # the shares of open bands between which the rest go from shut to held open
 # A step lasts about a millisecond. Opening takes longer than the compressor needs to turn a sudden sound down.
 LEVEL_SHARE = 0.15  # of the way to a new level that one step covers
-OPENING_STEPS, SHUTTING_STEPS = 15, 500
+OPENING_STEPS, HOLDING_STEPS, SHUTTING_STEPS = 15, 550, 350
+HELD = 1 + HOLDING_STEPS / SHUTTING_STEPS  # an opening that takes HOLDING_STEPS to fall to 1
 
 
 class Expander(NamedTuple):
     knee_db: Float64x1  # (bands,): the level from which each is fully open
     level_db: Float64x2  # (ears, bands), smoothed
-    opening: Float64x2  # how far each band is open, from 0 to 1
+    opening: Float64x2  # how far each band is open, from 0 to 1, or beyond while it is held
     alone: Float64x1  # scratch: how far each band's own level would open it
     allowed_db: Float64x1  # scratch
 
@@ -48,12 +49,12 @@ def expand(expander: Expander, spread_db: np.ndarray, ear: int, heard_db: np.nda
     open_bands = 0.0
     for band in range(len(gains_db)):
         open_bands += alone[band]
-    together = min((open_bands / len(gains_db) - FEW_BANDS) / (MOST_BANDS - FEW_BANDS), 1.0)
+    together = HELD * min((open_bands / len(gains_db) - FEW_BANDS) / (MOST_BANDS - FEW_BANDS), 1.0)
 
     for band in range(len(gains_db)):
         wanted = max(alone[band], together)
         opening[band] = min(max(wanted, opening[band] - 1 / SHUTTING_STEPS), opening[band] + 1 / OPENING_STEPS)
-        allowed_db[band] = opening[band] * gains_db[band]
+        allowed_db[band] = min(opening[band], 1.0) * gains_db[band]
     spread(spread_db, allowed_db)  # an open band gets its gain only if its neighbours get nearly as much
     for band in range(len(gains_db)):
         gains_db[band] = min(gains_db[band], allowed_db[band])
