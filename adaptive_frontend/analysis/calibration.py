@@ -9,8 +9,6 @@ from .result import decibels
 if TYPE_CHECKING:
     from ..io.audio import AudioFile
 
-HEADER_BYTES = 4096  # we write our note before the sound, well within this
-
 
 class LevelMeter:
     """The RMS level of the blocks that pass through `add`, over all their channels."""
@@ -37,18 +35,3 @@ def full_scale_for(audio: "AudioFile", level_db: float) -> float:
     if not meter.energy:
         raise ValueError(f"{audio.name} is silent, so --input-level-db cannot calibrate it")
     return level_db - meter.level_dbfs
-
-
-def noted_full_scale(audio: "AudioFile") -> float | None:
-    """The `full_scale_db` that `aid` or `simulate-loss` noted in this file, if either wrote it.
-
-    A glance at the header rules out other files, for a tenth of the time that opening a decoder would take.
-    """
-    if not audio.path.is_file():  # standard input
-        return None
-    with audio.path.open("rb", buffering=0) as file:
-        if b"adaptive-frontend" not in file.read(HEADER_BYTES):
-            return None
-    from ..io.calibration_tag import stored_full_scale_db
-
-    return stored_full_scale_db(audio.path)

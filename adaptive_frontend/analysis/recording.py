@@ -1,6 +1,7 @@
 """Whole recordings, from arrays and files: measure the reference, then stream."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from os import PathLike
 from typing import Any, BinaryIO, Unpack
 
@@ -75,9 +76,12 @@ def analyze_file(
 
     `channel` picks one channel (from 0) or `"mix"`; by default each is analysed alone. `offset` and `duration`, in
     seconds, pick an excerpt. It is analysed as a recording of its own, so its times start at zero.
+    A file that `aid` or `simulate-loss` wrote notes its own `full_scale_db`, which is then the default.
     """
     from ..io.audio import AudioFile
 
     checked = Settings.of(settings)
     audio = AudioFile(path, channel=channel, offset=offset, duration=duration)
+    if "full_scale_db" not in settings and (noted_db := audio.noted_full_scale_db()) is not None:
+        checked = replace(checked, full_scale_db=noted_db)
     return Analysis.concatenate(analyze_blocks(audio.blocks, audio.sample_rate, audio.channels, checked))

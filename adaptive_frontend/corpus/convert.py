@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..analysis.calibration import full_scale_for, noted_full_scale
+from ..analysis.calibration import full_scale_for
 from ..analysis.overview import Overview
 from ..analysis.recording import analyze_blocks
 from ..analysis.reference import measures_reference
@@ -32,7 +32,7 @@ class Calibration:
     def applied(self, settings: Settings, audio: AudioFile) -> Settings:
         if self.input_level_db is not None:
             return replace(settings, full_scale_db=full_scale_for(audio, self.input_level_db))
-        noted_db = noted_full_scale(audio) if self.use_note else None
+        noted_db = audio.noted_full_scale_db() if self.use_note else None
         return settings if noted_db is None else replace(settings, full_scale_db=noted_db)
 
 

@@ -10,6 +10,7 @@ from ..checks import MAX_CHANNELS, MAX_RATE, MIN_RATE, number, whole_number
 from .audio_source import Bytes, Decoded
 from .audio_source import Source as Source
 from .audio_wav import is_wav, wav_blocks
+from .calibration_tag import noted_full_scale_db
 from .samples import as_float32
 
 KEEP_BYTES = 64 << 20  # a recording up to this size is decoded once, however often it is read
@@ -64,6 +65,11 @@ class AudioFile:
         if self._mix_unchecked:
             self._mix_unchecked = False
             self._tell_if_cancelled(mixed_energy, channel_energy)
+
+    def noted_full_scale_db(self) -> float | None:
+        """The dB SPL of an RMS of 1, if `aid` or `simulate-loss` wrote this file."""
+        with self._bytes.open() as file:
+            return noted_full_scale_db(file)
 
     def _selected(self, samples: np.ndarray) -> np.ndarray:
         if self._channel is None:

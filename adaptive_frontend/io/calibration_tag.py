@@ -1,12 +1,10 @@
 """A sound file's own note of its calibration, so that one command can follow another."""
 
 import re
-from os import PathLike
-from pathlib import Path
+from typing import Any
 
-import soundfile
-
-_PATTERN = re.compile(r"adaptive-frontend: RMS 1 is (-?\d{1,3}\.\d\d) dB SPL")
+_HEADER_BYTES = 4096  # the note comes before the sound, well within this
+_PATTERN = re.compile(rb"adaptive-frontend: RMS 1 is (-?\d{1,3}\.\d\d) dB SPL")
 
 
 def calibration_comment(full_scale_db: float) -> str:
@@ -14,13 +12,7 @@ def calibration_comment(full_scale_db: float) -> str:
     return f"adaptive-frontend: RMS 1 is {full_scale_db:.2f} dB SPL"
 
 
-def stored_full_scale_db(path: str | PathLike[str]) -> float | None:
-    """The dB SPL of an RMS of 1, if we wrote it in this file."""
-    if not Path(path).is_file():  # a pipe can be read only once
-        return None
-    try:
-        with Path(path).open("rb") as file, soundfile.SoundFile(file) as sound:
-            found = _PATTERN.fullmatch(sound.comment)
-    except soundfile.LibsndfileError:  # a format that we never write
-        return None
+def noted_full_scale_db(file: Any) -> float | None:
+    """The dB SPL of an RMS of 1, if we noted it in this open file."""
+    found = _PATTERN.search(file.read(_HEADER_BYTES))
     return float(found[1]) if found else None

@@ -141,9 +141,8 @@ def _recording(source: Path, channel: int | str | None, microphones: int) -> Any
 def _calibration(audio: Any, input_level_db: float | None) -> dict[str, float]:
     """The input's scale as a keyword, if --input-level-db or a note in the file gives it."""
     from adaptive_frontend.analysis.calibration import full_scale_for
-    from adaptive_frontend.io.calibration_tag import stored_full_scale_db
 
-    found_db = stored_full_scale_db(audio.path) if input_level_db is None else full_scale_for(audio, input_level_db)
+    found_db = audio.noted_full_scale_db() if input_level_db is None else full_scale_for(audio, input_level_db)
     return {} if found_db is None else {"full_scale_db": found_db}
 
 

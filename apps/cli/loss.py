@@ -72,14 +72,13 @@ def simulate_loss(
 def _calibration(audio: Any, full_scale_db: float | None, input_level_db: float | None) -> tuple[float, str]:
     """The dB SPL of an RMS of 1, and where that figure comes from."""
     from adaptive_frontend.analysis.calibration import full_scale_for
-    from adaptive_frontend.io.calibration_tag import stored_full_scale_db
     from adaptive_frontend.model.settings import Settings
 
     if full_scale_db is not None:
         return full_scale_db, "as given"
     if input_level_db is not None:
         return full_scale_for(audio, input_level_db), "from --input-level-db"
-    if (stored := stored_full_scale_db(audio.path)) is not None:
+    if (stored := audio.noted_full_scale_db()) is not None:
         return stored, _NOTED
     return Settings.full_scale_db, "assumed; set --input-level-db or --full-scale-db"
 

@@ -73,7 +73,7 @@ class Machine(NamedTuple):
 unpack = unpacker(Machine)
 
 
-@kernel
+@helper
 def process(address: int, inputs: int, in_stride: int, outputs: int, out_stride: int, length: int) -> None:
     """Run the machine at `address` on `length` float32 samples. An output may be an input.
 

@@ -21,8 +21,8 @@ import numba
 from llvmlite import binding
 
 from adaptive_frontend.io.atomic import atomic_write
-from adaptive_frontend.kernels.chain.machine import process
-from adaptive_frontend.kernels.jit import interpreted
+from adaptive_frontend.kernels.chain.machine import process_array
+from adaptive_frontend.kernels.jit import SOURCES_CHECKSUM
 from adaptive_frontend.processing.linking import Link
 
 from ..targets import TARGETS, Target
@@ -86,9 +86,9 @@ def _kernel_code(native: bool) -> bytes:
 
 def _remembered(name: str, make: Callable[[], bytes]) -> bytes:
     """Kept beside numba's own cache, if there is one, until the kernels, the compiler or this recipe change."""
-    if not (folder := process.stats.cache_path):  # type: ignore[attr-defined]
+    if not (folder := process_array.stats.cache_path):  # type: ignore[attr-defined]
         return make()
-    kernels = interpreted(process).__qualname__  # it ends in a checksum of their source
+    kernels = f"process_{SOURCES_CHECKSUM:08x}"
     version = f"{kernels} {numba.__version__} {llvmlite.__version__} {TARGETS}".encode()
     version += Path(__file__).read_bytes() + _KERNEL_PROGRAM.read_bytes()
     path = Path(folder) / f"plugin-{zlib.crc32(version):08x}-{name}"
