@@ -1,7 +1,7 @@
 """The reference level of a whole recording."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -54,11 +54,6 @@ def whole_frame_levels_db(samples: np.ndarray, sample_rate: float) -> np.ndarray
     levels_db = np.empty(math.ceil((len(samples) + 0.5) / frame_samples) - 1)
     frame_levels_db(np.ascontiguousarray(samples), frame_samples, levels_db)
     return levels_db
-
-
-def levels_by_block(blocks: Iterable[np.ndarray], sample_rate: float) -> Iterator[np.ndarray]:
-    for block in blocks:
-        yield whole_frame_levels_db(block[:, 0], sample_rate)[None]
 
 
 def measures_reference(settings: Settings) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy.signal import resample_poly, sosfilt
 
-from ..analysis.reference import levels_by_block, with_reference
+from ..analysis.reference import whole_frame_levels_db, with_reference
 from ..corpus.files import find_audio
 from ..errors import explain
 from ..io.arpabet import arpabet_name, is_arpabet
@@ -62,7 +62,7 @@ class Recording:
         """Of each of `frames`, re the reference: what the level curve is given."""
         blocks = [self.samples[:, None]]
         reference_db = with_reference(Settings(full_scale_db=0), lambda: blocks, RATE).reference_db
-        return next(levels_by_block(blocks, RATE))[0] - np.asarray(reference_db)
+        return whole_frame_levels_db(self.samples, RATE) - np.asarray(reference_db)
 
 
 class Corpus:
