@@ -17,7 +17,7 @@ from ..kernels.vectors import LANES, whole_vectors
 # Nothing above the bank's top band is amplified, so feedback is cancelled a little beyond that, and at least this far.
 LEAST_TOP_HZ, BEYOND_TOP_BAND = 12_000.0, 1.25
 SHIFTED_HZ = 120.0, 10_000.0  # the range over which the frequency shift is clean
-CANCELLER_PATIENCE_STEPS = 1050
+CANCELLER_PATIENCE_STEPS = 950  # how long howl muting leaves a howl to the canceller
 VOICE_HZ = 800.0  # a voice's first formant and the harmonics under it
 
 

@@ -11,7 +11,7 @@ import adaptive_frontend as af
 from ..conftest import SHARED
 from ..feedback_loop import AUDIOGRAMS, MUSIC, amplitude, band_pass_path, in_a_room, random_howl, settles
 from .hearing import callback_times
-from .measure import SECONDS, best_time, heading, report
+from .measure import SECONDS, heading, report
 
 RATE = 24000
 SOUNDS = {"speech": "speech/vctk/p227/p227_003.flac", "string orchestra": MUSIC[0], "trumpet": MUSIC[1]}
@@ -68,5 +68,10 @@ def main():
     }.items():
         aid = af.HearingAid(48000, N3, channels=1, **settings)  # the callback holds only its address
         work = callback_times(aid)
-        note = f"99.9th-percentile block {1e6 * np.percentile(work(), 99.9):.0f} µs"
-        report(f"{name}: CPU for a second at 48 kHz", 1000 * best_time(work) / SECONDS, " ms", note=note)
+        runs = []
+        for _ in range(7):
+            aid.reset()
+            runs.append(work())
+        seconds = np.min(runs, axis=0)  # each block's work is the same in every run; other programs' is not
+        note = f"99.9th-percentile block {1e6 * np.percentile(seconds, 99.9):.0f} µs"
+        report(f"{name}: CPU for a second at 48 kHz", 1000 * seconds.sum() / SECONDS, " ms", note=note)

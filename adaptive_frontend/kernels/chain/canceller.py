@@ -28,7 +28,7 @@ LEAST_PART_POWER = 1e-5  # a part with less is dropped
 # The canceller works, with its frequency shift, for a while after a sign of feedback, and longer once it is sure.
 SIGN_POWER, SIGN_STEPS = 0.03, 500
 SURE_POWER, SURE_STEPS = 0.5, 10_000
-OVERWHELMING_POWER = 1000.0  # so much cannot be cancelled without ringing
+OVERWHELMING_POWER = 300.0  # so much cannot be cancelled without ringing
 LASTING_STEPS = 200  # these two count once they have lasted so long
 NOISE_SHARE = 0.3  # of each new frame in the power of the sound that is not feedback
 NEW_IN_FRAME = 0.5  # frames overlap, so each tells only this much that is new
@@ -126,7 +126,7 @@ def step_canceller(canceller: Canceller, clock: Clock, ears: int, microphones: i
         c.left_power[microphone] = c.left_power[microphone] * POWER_KEPT + FLOOR_POWER
     if phase == 0:
         if suspect and not working:
-            forget(c.coherence)  # what was gathered without the shift cannot tell feedback from music
+            forget(c.coherence, c.played.whitened)  # sound from before the shift cannot tell feedback from music
         _plan(c.work, suspect, loop_power)
     turn(c.shifter, clock, c.work.steps_left > 0)
 
@@ -136,7 +136,9 @@ def _plan(work: Work, suspect: bool, loop_power: float) -> None:
     work.sure_steps = work.sure_steps + HOP_STEPS if loop_power > SURE_POWER else 0
     needed = SURE_STEPS if work.sure_steps > LASTING_STEPS else SIGN_STEPS if suspect or loop_power > SIGN_POWER else 0
     work.steps_left = max(work.steps_left - HOP_STEPS, needed)
-    work.overwhelmed_steps = work.overwhelmed_steps + HOP_STEPS if loop_power > OVERWHELMING_POWER else 0
+    overwhelming = loop_power > OVERWHELMING_POWER  # it comes and goes with the compressor's gain
+    steps = work.overwhelmed_steps + (HOP_STEPS if overwhelming else -1)
+    work.overwhelmed_steps = min(max(steps, 0), LASTING_STEPS + HOP_STEPS)
 
 
 @helper

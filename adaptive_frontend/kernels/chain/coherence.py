@@ -93,6 +93,8 @@ def is_suspect(coherence: Coherence, pair: int, power: np.ndarray, shifting: boo
 
 
 @helper
-def forget(coherence: Coherence) -> None:
-    for k in range(0, coherence.cross.size, WIDTH):
-        store(coherence.cross, k, splat(0))
+def forget(coherence: Coherence, played: np.ndarray) -> None:
+    """Start afresh, with none of the whitened spectra that were `played` so far."""
+    for spectra in coherence.cross, played:
+        for k in range(0, spectra.size, WIDTH):
+            store(spectra, k, splat(0))
