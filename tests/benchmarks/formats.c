@@ -39,7 +39,8 @@ static void mha_start(void) {
 static const processor_table **audio;
 static void vst3_block(void) {
     buffers bus = {.channel_count = ears, .channels = channels};
-    (*audio)->process(audio, &(block){.frames = FRAMES, .input_buses = 1, .output_buses = 1, .inputs = &bus, .outputs = &bus});
+    block data = {.frames = FRAMES, .input_buses = 1, .output_buses = 1, .inputs = &bus, .outputs = &bus};
+    (*audio)->process(audio, &data);
 }
 static void vst3_start(void) {
     const factory_table **(*get_factory)(void) = dlsym(library, "GetPluginFactory"), **factory = get_factory();

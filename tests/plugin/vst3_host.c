@@ -33,7 +33,10 @@ static double sent_position, watched_position = -1;
 static uint32_t id_of(void *self) { return sent_id; }
 static int32_t one(void *self) { return 1; }
 static result point(void *self, int32_t i, int32_t *frame, double *position) { return *position = sent_position, YES; }
-static result add_point(void *self, int32_t frame, double position, int32_t *i) { return watched_position = position, YES; }
+static result add_point(void *self, int32_t frame, double position, int32_t *i) {
+    watched_position = position;
+    return YES;
+}
 static queue a_queue = &(queue_table){.parameter = id_of, .count = one, .point = point, .add = add_point};
 static queue *queue_at(void *self, int32_t i) { return &a_queue; }
 static queue *add_queue(void *self, const uint32_t *id, int32_t *i) { return *id == watched_id ? &a_queue : NULL; }

@@ -54,6 +54,8 @@ void lower_ceiling(af_processor *, double db_spl);
 
 /* A number that one thread writes and another reads. */
 static inline double shared(const _Atomic double *cell) { return atomic_load_explicit(cell, memory_order_relaxed); }
-static inline void share(_Atomic double *cell, double value) { atomic_store_explicit(cell, value, memory_order_relaxed); }
+static inline void share(_Atomic double *cell, double value) {
+    atomic_store_explicit(cell, value, memory_order_relaxed);
+}
 
 #endif

@@ -68,7 +68,8 @@ EXPORT int MHA_DYNAMIC_MHAProc_wave2wave(plugin *self, wave *in, wave **out) {
         return FAIL("the plugin is not prepared for this signal");
     float *channels[] = {in->samples, in->samples + 1, in->samples + 2, in->samples + 3};
     for (int i = 0; i < CONTROL_COUNT; i++) set_if_changed(self->processor, i, shared(&self->values[i]));
-    process_with_strides(self->processor, (const float *const *)channels, in->channels, channels, self->ears, in->frames);
+    process_with_strides(self->processor, (const float *const *)channels, in->channels, channels, self->ears,
+                         in->frames);
     read_meters(self);
     self->output = (wave){.samples = in->samples, .channels = self->ears, .frames = in->frames};
     *out = self->ears == in->channels ? in : &self->output;

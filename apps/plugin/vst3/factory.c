@@ -26,7 +26,8 @@ static int32_t count_classes(void *factory) { return 1; }
 
 static result describe_class(void *factory, int32_t index, class_info *info) {
     if (index) return BAD_ARGUMENT;
-    *info = (class_info){.id = CLASS_UID, .instances = ANY_NUMBER_OF_INSTANCES, .category = CATEGORY, .name = SHORT_NAME};
+    *info = (class_info){
+        .id = CLASS_UID, .instances = ANY_NUMBER_OF_INSTANCES, .category = CATEGORY, .name = SHORT_NAME};
     return YES;
 }
 

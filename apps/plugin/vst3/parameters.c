@@ -18,7 +18,9 @@ static int index_of(uint32_t id) {
     return NOT_FOUND;
 }
 
-static const control *control_at(int index) { return index == STATUS ? &STATUS_METER : &CONTROLS[HOST_CONTROLS[index]]; }
+static const control *control_at(int index) {
+    return index == STATUS ? &STATUS_METER : &CONTROLS[HOST_CONTROLS[index]];
+}
 
 static double value_at(plugin *self, int index) {
     return index == STATUS ? self->failed : shared(&self->values[HOST_CONTROLS[index]]);
@@ -36,7 +38,8 @@ static double position_of(const control *c, double value) {
 static double value_of(const control *c, double position) {
     if (c->toggle) return position >= 0.5 ? 1 : 0;
     /* Many hosts keep a position as a float; at the default, use the exact value that was exported. */
-    return (float)position == (float)position_of(c, c->initial) ? c->initial : c->least + position * (c->most - c->least);
+    if ((float)position == (float)position_of(c, c->initial)) return c->initial;
+    return c->least + position * (c->most - c->least);
 }
 
 static result set_by_id(plugin *self, uint32_t id, double position) {
@@ -100,7 +103,8 @@ result save_state(plugin *self, stream *state) {
     memcpy(head.mark, STATE_MARK, sizeof head.mark);
     for (int index = 0; index < PARAMETER_COUNT; index++)
         if (!control_at(index)->meter) entries[head.count++] = (entry){IDS[index], value_at(self, index)};
-    return state && write_all(state, &head, sizeof head) && write_all(state, entries, head.count * sizeof(entry)) ? YES : NO;
+    if (!state || !write_all(state, &head, sizeof head)) return NO;
+    return write_all(state, entries, head.count * sizeof(entry)) ? YES : NO;
 }
 
 /* A state that is damaged changes nothing. */

@@ -9,7 +9,9 @@ enum { MOST_CHANNELS = 4 };
 static int channel_count(uint64_t speakers) { return __builtin_popcountll(speakers); }
 
 /* If the ears are fitted differently, one ear's microphones feed both. */
-static int ears_for(uint64_t input_speakers) { return EARS_DIFFER ? 2 : channel_count(input_speakers) / AF_MICROPHONES; }
+static int ears_for(uint64_t input_speakers) {
+    return EARS_DIFFER ? 2 : channel_count(input_speakers) / AF_MICROPHONES;
+}
 
 static af_processor *create_or_explain(double sample_rate, int ears) {
     const char *error;
@@ -80,7 +82,8 @@ static const component_table COMPONENT = {
 DEFINE_UNKNOWN(audio)
 
 /* One ear's microphones in or two's, and at least one channel out for each ear. */
-static result set_speakers(void *object, uint64_t *inputs, int32_t input_buses, uint64_t *outputs, int32_t output_buses) {
+static result set_speakers(void *object, uint64_t *inputs, int32_t input_buses, uint64_t *outputs,
+                           int32_t output_buses) {
     if (input_buses != 1 || output_buses != 1) return NO;
     int in = channel_count(*inputs), out = channel_count(*outputs);
     if (in != AF_MICROPHONES && in != 2 * AF_MICROPHONES) return NO;
@@ -138,7 +141,8 @@ static void run_chain(plugin *self, const buffers *in, buffers *out, size_t fram
     for (int c = 0; c < MOST_CHANNELS; c++) sources[c] = in->channels[c % in->channel_count];
     apply_values(self);
     af_process(self->processor, sources, targets, 1, frames);
-    for (int c = ears; c < out->channel_count; c++) memmove(out->channels[c], targets[c % ears], frames * sizeof(float));
+    for (int c = ears; c < out->channel_count; c++)
+        memmove(out->channels[c], targets[c % ears], frames * sizeof(float));
     for (int i = 0; i < CONTROL_COUNT; i++)
         if (CONTROLS[i].meter) share(&self->values[i], af_get(self->processor, i));
 }
@@ -156,7 +160,8 @@ static result process(void *object, block *data) {
     else if (self->processor)
         run_chain(self, in, out, data->frames);
     else /* Some hosts play on after a failed set-up. They get the input, as if there were no plugin. */
-        for (int c = 0; c < out->channel_count; c++) memmove(out->channels[c], in->channels[c % in->channel_count], bytes);
+        for (int c = 0; c < out->channel_count; c++)
+            memmove(out->channels[c], in->channels[c % in->channel_count], bytes);
     out->silent_channels = 0;
     if (data->changes_out) report_meters(self, data->changes_out);
     return YES;
