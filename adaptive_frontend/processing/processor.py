@@ -108,6 +108,7 @@ class Processor:
         )
         self._block, self._machine = pack(design_machine(chain))
         self._address = self._block.ctypes.data
+        self._guards = True if chain.feedback_cancellation or chain.howl_muting else None
         self._machine.layout.ears = self._declared_ears or 0
         self._errors: list[BaseException] = []
         self._links = link_functions(chain, self._block, self._machine, self._errors)
@@ -161,7 +162,7 @@ class Processor:
             return out[:, 0] if taken.flat else out
 
     def _run(self, block: np.ndarray, out: np.ndarray) -> None:
-        if len(block) and process_array(self._address, block, out):
+        if len(block) and process_array(self._address, block, out, self._guards):
             raise self._errors.pop() if self._errors else ValueError(FUNCTION_FAILED)
 
     def _ears_for(self, channels: int) -> int:

@@ -41,7 +41,7 @@ def linked(processor: Processor, ring: Ring) -> tuple[np.ndarray, Link]:
 def exchange(source: int, target: int, frames: int, times: int, flags: int, address: int) -> int:
     """A PortAudio callback, on interleaved float32, whose user data is a packed `Link`."""
     link = _unpack(address)
-    process_interleaved(link.machine, source, link.ring.channels, target, frames)
+    process_interleaved(link.machine, source, link.ring.channels, target, frames, True)
     keep(link.ring, source, frames, flags)
 
     captured, _, played = float64s_at(times, (3,))

@@ -191,7 +191,7 @@ def test_silence_and_extremes_leave_no_denormals_and_no_nan():
     arrays += [state.played.frames, state.left_over.whitened, state.shifter.memory, out]
     loud, broken = 1e30 * noise(16000, 2, 94), np.resize([np.nan, np.inf, 1e-42], 32000)
     for sound in speech(16000, 2), np.zeros(32000), np.zeros(32000), loud, broken, *[speech(16000, 2)] * 4:
-        process_array(aid.block.ctypes.data, sound.astype(np.float32)[:, None], out)
+        process_array(aid.block.ctypes.data, sound.astype(np.float32)[:, None], out, True)
         for array in arrays:
             assert np.isfinite(array).all()
             assert not ((array != 0) & (np.abs(array) < np.finfo(np.float32).tiny)).any()

@@ -33,6 +33,9 @@ from .shifter import shift
 from .stages import apply_stages
 
 SAMPLE_BYTES = 4
+#: None for a machine with neither the canceller nor howl muting. numba then leaves them out, which saves a third of the wait
+#: on first use.
+Guards = bool | None
 
 
 @dataclass
@@ -80,11 +83,13 @@ def process(address: int, inputs: int, in_stride: int, outputs: int, out_stride:
     `inputs` and `outputs` are C arrays of pointers to channels: each ear's microphones in turn, and each ear.
     The strides are in samples.
     """
-    _run_stages(address, inputs, in_stride, outputs, out_stride, length)
+    _run_stages(address, inputs, in_stride, outputs, out_stride, length, True)
 
 
-@view  # each caller compiles this once; as a kernel it would be compiled by itself, and again inside the caller
-def _run_stages(address: int, inputs: int, in_stride: int, outputs: int, out_stride: int, length: int) -> None:
+@helper
+def _run_stages(
+    address: int, inputs: int, in_stride: int, outputs: int, out_stride: int, length: int, guards: Guards
+) -> None:
     m = unpack(address)
     panel, clock, faults = m.panel, m.clock, m.faults
     ears, microphones, linked = m.layout.ears, m.layout.microphones, m.layout.linked
@@ -98,7 +103,7 @@ def _run_stages(address: int, inputs: int, in_stride: int, outputs: int, out_str
 
         if phase == 0:  # choose the gains for this step, from the sound so far
             approach(m.wet, 0.0 if panel.bypass > 0 else 1.0, clock.now)
-            if m.canceller.on:
+            if guards is not None and m.canceller.on:
                 step_canceller(m.canceller, clock, ears, ears * microphones, seems_to_howl(m.howl))
             measure(m.bands, m.levels, m.history, panel, clock.now, ears, linked)
             for ear in range(ears):
@@ -109,7 +114,7 @@ def _run_stages(address: int, inputs: int, in_stride: int, outputs: int, out_str
                 apply_rules(m.rules, m.dials, m.bands, m.levels, clock, ear, gains_db, faults)
                 set_gains(m.fir, clock, ear, gains_db, m.wet.after, faults)
             dip = 1.0
-            if m.howl.on:
+            if guards is not None and m.howl.on:
                 dip = watch(m.howl, m.history, m.levels, m.gains_db, panel, clock, ears, is_overwhelmed(m.canceller))
             set_fader(m.fader, panel, clock, dip)
 
@@ -120,9 +125,9 @@ def _run_stages(address: int, inputs: int, in_stride: int, outputs: int, out_str
                 admit(float32s_at(first, (count * in_stride,)), in_stride, heard, faults)
                 if has_path:
                     leak(m.path, ear, microphone, piece, _input_per_output(panel), heard)
-                if m.howl.on:
+                if guards is not None and m.howl.on:
                     count_clipped(m.howl, heard)
-                if m.canceller.on:
+                if guards is not None and m.canceller.on:
                     subtract(m.canceller, ear * microphones + microphone, piece, heard, faults)
             apply_stages(m.before, m.dials, clock, m.wet, panel.full_scale_db, ear, piece, m.sound, faults)
 
@@ -131,11 +136,12 @@ def _run_stages(address: int, inputs: int, in_stride: int, outputs: int, out_str
         for ear in range(ears):
             filter_piece(m.fir, clock, m.history, ear, piece, sound[ear])
             apply_stages(m.after, m.dials, clock, m.wet, panel.full_scale_db, ear, piece, m.sound, faults)
-            shift(m.canceller.shifter, clock, ear, piece, sound[ear])
+            if guards is not None:
+                shift(m.canceller.shifter, clock, ear, piece, sound[ear])
             amplify(m.fader, clock, piece, sound[ear])
         limit(m.limiter, clock, ceiling, m.fader.attenuation, piece, sound, ears, linked)
 
-        if m.canceller.on:
+        if guards is not None and m.canceller.on:
             record(m.canceller, sound, ears, ears * microphones, piece)
         if has_path:
             remember(m.path.played, sound, ears, piece)
@@ -158,7 +164,9 @@ def _input_per_output(panel: Panel) -> float:
 
 
 @view
-def process_interleaved(address: int, source: int, source_channels: int, target: int, length: int) -> None:
+def process_interleaved(
+    address: int, source: int, source_channels: int, target: int, length: int, guards: Guards
+) -> None:
     """`process` on interleaved channels. If the source has microphones for only one ear, they feed both."""
     m = unpack(address)
     ears, inputs, ports = m.layout.ears, m.layout.ears * m.layout.microphones, m.ports
@@ -167,15 +175,14 @@ def process_interleaved(address: int, source: int, source_channels: int, target:
     for ear in range(ears):
         ports[inputs + ear] = target + SAMPLE_BYTES * ear
     first = types.int64(ports.ctypes.data)
-    _run_stages(address, first, source_channels, first + ports.itemsize * inputs, ears, length)
+    _run_stages(address, first, source_channels, first + ports.itemsize * inputs, ears, length, guards)
 
 
 @kernel
-def process_array(address: int, block: np.ndarray, out: np.ndarray) -> int:
+def process_array(address: int, block: np.ndarray, out: np.ndarray, guards: Guards) -> int:
     """`process` on C-ordered `(samples, channels)` arrays. It returns how many calls of rules and stages failed."""
     faults = unpack(address).faults
     earlier = faults.failed_calls
-    process_interleaved(
-        address, types.int64(block.ctypes.data), block.shape[1], types.int64(out.ctypes.data), len(block)
-    )
+    source, target = types.int64(block.ctypes.data), types.int64(out.ctypes.data)
+    process_interleaved(address, source, block.shape[1], target, len(block), guards)
     return faults.failed_calls - earlier
