@@ -33,8 +33,8 @@ from .shifter import shift
 from .stages import apply_stages
 
 SAMPLE_BYTES = 4
-#: None for a machine with neither the canceller nor howl muting. numba then leaves them out, which saves a third of the wait
-#: on first use.
+#: None for a machine with neither the canceller nor howl muting. numba then leaves them out, which saves a third of
+#: the wait on first use.
 Guards = bool | None
 
 
