@@ -1,4 +1,4 @@
-"""The canceller's added stable gain, its cost in HASQI and in time, and how soon howl ends. About two minutes."""
+"""The canceller's added stable gain, its cost in HASQI, and how soon howl ends. About two minutes."""
 
 from itertools import product, takewhile
 
@@ -10,8 +10,7 @@ import adaptive_frontend as af
 
 from ..conftest import SHARED
 from ..feedback_loop import AUDIOGRAMS, MUSIC, amplitude, band_pass_path, in_a_room, random_howl, settles
-from .hearing import callback_times
-from .measure import SECONDS, heading, report
+from .measure import heading, report
 
 RATE = 24000
 SOUNDS = {"speech": "speech/vctk/p227/p227_003.flac", "string orchestra": MUSIC[0], "trumpet": MUSIC[1]}
@@ -58,20 +57,3 @@ def main():
         name = f"Longest howl, paths up to {1000 * delays[1]:g} ms, canceller {'on' if cancelling else 'off'}"
         note = f"median {np.median([each for each in seconds if each]):.1f}"
         report(name, max(seconds), " s", at_most=1.5 if delays[1] == 0.03 else None, note=note)
-
-    path = band_pass_path(9000, 48000, 0.01) * amplitude(-15)
-    for name, settings in {
-        "The aid alone": {},
-        "With howl muting": {"howl_muting": True},
-        "With the canceller too, and no path": {"feedback_cancellation": True},
-        "And with a path, its simulation included": {"feedback_cancellation": True, "feedback_path": path},
-    }.items():
-        aid = af.HearingAid(48000, N3, channels=1, **settings)  # the callback holds only its address
-        work = callback_times(aid)
-        runs = []
-        for _ in range(7):
-            aid.reset()
-            runs.append(work())
-        seconds = np.min(runs, axis=0)  # each block's work is the same in every run; other programs' is not
-        note = f"99.9th-percentile block {1e6 * np.percentile(seconds, 99.9):.0f} µs"
-        report(f"{name}: CPU for a second at 48 kHz", 1000 * seconds.sum() / SECONDS, " ms", note=note)

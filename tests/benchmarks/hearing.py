@@ -8,20 +8,23 @@ import numpy as np
 from adaptive_frontend_apps.audio.exchange import exchange, linked
 from adaptive_frontend_apps.audio.portaudio import compiled_callback
 from adaptive_frontend_apps.audio.ring import new_ring
+from scipy.signal import fftconvolve
 
 import adaptive_frontend as af
 
 from ..conftest import ROOT
+from ..feedback_loop import amplitude, band_pass_path
 from .measure import against_yardstick, clock_gettime, each_block, heading, recording, report
 
 RATE, BLOCK = 48000, 64
 N3 = af.Audiogram.standard("N3")
 
 
-def callback_times(aid):
+def callback_times(aid, samples=None):
     """The time of each block, with the callback driven from compiled code as a device drives it."""
-    block, _ = linked(aid, new_ring(RATE))
-    call, samples, out = compiled_callback(exchange).ctypes, recording(RATE), np.empty(BLOCK, np.float32)
+    block, _ = linked(aid, new_ring(RATE)._replace(channels=aid.microphones))
+    samples = recording(RATE) if samples is None else samples
+    call, out = compiled_callback(exchange).ctypes, np.empty(BLOCK, np.float32)
     stamps, times, monotonic = np.zeros((len(samples) // BLOCK + 1, 2), np.int64), np.zeros(3), time.CLOCK_MONOTONIC
 
     @numba.njit
@@ -40,18 +43,37 @@ def callback_times(aid):
     return work
 
 
+def in_the_callback(name, aid, samples=None, at_least=None, worst_at_most=None):
+    times = callback_times(aid, samples)
+
+    def work():
+        aid.reset()
+        return times()
+
+    against_yardstick(f"{name}, in the callback", RATE, work, at_least)
+    worst = 1e6 * np.percentile(np.concatenate([work() for _ in range(10)]), 99.9)
+    report("Its 99.9th-percentile block", worst, " µs", at_most=worst_at_most)
+
+
+def with_every_stage():
+    """Two microphones, the noise reducer, howl muting, and a canceller that has feedback to cancel."""
+    stages = {"microphones": 2, "before": af.directional_microphone(), "feedback_cancellation": True, "channels": 1}
+    path, speech = band_pass_path(9000, RATE, 0.01) * amplitude(-15), recording(RATE)[:, None].repeat(2, axis=1)
+    # The loop is closed once, and what the microphones heard is replayed, so that its simulation is not timed.
+    out = af.HearingAid(RATE, N3, feedback_path=path, **stages).process(speech)
+    heard = (speech + fftconvolve(out, path)[: len(out), None]).astype(np.float32)
+    tenth_of_a_block_us = round(1e5 * BLOCK / RATE)
+    aid = af.HearingAid(RATE, N3, **stages)
+    in_the_callback("Every stage on, with no feedback", aid, speech, 2, tenth_of_a_block_us)
+    in_the_callback("Every stage on, cancelling feedback", aid, heard, 2, tenth_of_a_block_us)
+    assert not aid.howled
+
+
 def main():
     heading()
-    live = af.HearingAid(RATE, N3, channels=1)  # the callback holds only its address
-    samples, work = recording(RATE), callback_times(live)
-    against_yardstick("Compiled callback, 64-sample blocks", RATE, work, 3)
-    worst = np.percentile(np.concatenate([work() for _ in range(10)]), 99.9)
-    report(
-        "Its 99.9th-percentile block",
-        1e6 * worst,
-        " µs",
-        note=f"of the {1e6 * BLOCK / RATE:,.0f} µs that a block lasts",
-    )
+    in_the_callback("The default aid", af.HearingAid(RATE, N3, channels=1), at_least=3)
+    with_every_stage()
+    samples = recording(RATE)
     aid = af.HearingAid(RATE, N3)
     against_yardstick("`HearingAid.process`, 64-sample blocks", RATE, each_block(aid.process, samples, BLOCK), 1)
     against_yardstick("`HearingAid.process`, whole", RATE, lambda: aid.process(samples), 6)
