@@ -35,7 +35,7 @@ class Defaults(NamedTuple):
 
 
 _DEFAULTS = {
-    "balanced": Defaults(attack=0.1, release=2.0, high=9000.0, noise_reduction_db=6.0, coupling=0.8),
+    "balanced": Defaults(attack=0.1, release=0.5, high=9000.0, noise_reduction_db=3.0, coupling=0.8),
     "nal-r": Defaults(high=9000.0, bass_db=6.0),
 }
 
@@ -51,8 +51,8 @@ class HearingAid(Processor):
     no audiogram), or a function from an audiogram and an ear to a `GainTable`. It never gives more than
     `max_gain_db`, and gives none to an ear that the audiogram shows to have no loss. `gain_rule` adds to it.
 
-    `attack` and `release` are ANSI S3.22 times, in seconds: 0.1 and 2 for "balanced", and otherwise 0.005 and 0.05.
-    `noise_reduction_db` is 6 for "balanced", and otherwise 0, which is off.
+    `attack` and `release` are ANSI S3.22 times, in seconds: 0.1 and 0.5 for "balanced", and otherwise 0.005 and 0.05.
+    `noise_reduction_db` is 3 for "balanced", and otherwise 0, which is off.
     Gain is withdrawn from sound that is softer than speech at `expansion_db` dB SPL; None turns that off.
     One channel is fitted for `ear`, which is needed if the ears differ; two are left and right.
     """

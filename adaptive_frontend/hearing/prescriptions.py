@@ -76,9 +76,11 @@ def balanced(audiogram: Audiogram, ear: str = "left") -> GainTable:
     severity = np.clip(audiogram.thresholds(frequencies, ear) / 60, 0, 1)
     octaves_of_treble = np.maximum(np.log2(frequencies / 2000), 0)
     at_67_db = nal_r(audiogram, ear)([67], frequencies)[0] + 3 * severity * octaves_of_treble
+    # dB more for each dB softer. Bass and treble sink under the threshold first. Above 1, softer would be louder.
+    lift = np.minimum(severity * (np.where(frequencies < 400, 1.3, 0.9) + 0.15 * octaves_of_treble), 1)
     softer_db = 67 - levels[:, None]
-    gains = at_67_db + severity * softer_db * np.where(softer_db > 0, 0.9, 0.15)
-    return GainTable(levels, frequencies, np.clip(gains, 0, np.maximum(at_67_db, 55)))
+    gains = at_67_db + softer_db * np.where(softer_db > 0, lift, 0.15 * severity)
+    return GainTable(levels, frequencies, np.clip(gains, 0, 100))
 
 
 Formula = Callable[[Audiogram, str], GainTable]

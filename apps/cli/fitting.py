@@ -26,7 +26,7 @@ _FITTING: Panel = {
     "ear": (str, "Fit left or right for every channel."),
     "linked": (bool, "Give both ears the levels, β and limiting of the louder."),
     "attack": (float, "Seconds, as ANSI S3.22 measures it (default 0.1 for balanced, else 0.005)."),
-    "release": (float, "Seconds (default 2 for balanced, else 0.05)."),
+    "release": (float, "Seconds (default 0.5 for balanced, else 0.05)."),
     "expansion_db": (str, "Withdraw gain from sound softer than speech at this dB SPL (default 35), or off."),
     "max_gain_db": (float, "The most gain that the prescription gives (default 60)."),
     "max_output_db": (float, "The limiter's ceiling, dB SPL peak (default 110)."),
@@ -40,7 +40,7 @@ _CHAIN: Panel = {
     "set": (list[str], "NAME=VALUE of a rule's or stage's parameter, or of a control. May be repeated."),
     "noise_reduction_db": (
         float,
-        "The deepest cut by the noise reducer, up to 30 (default 6 for balanced, else 0: off).",
+        "The deepest cut by the noise reducer, up to 30 (default 3 for balanced, else 0: off).",
     ),
     "microphones": (int, "2: a front and a rear one for each ear, made directional unless --before combines them."),
     "feedback_path": (Path, "An audio file of the impulse response from loudspeaker to microphone, to simulate."),

@@ -81,8 +81,9 @@ def test_an_onset_overshoots_by_at_most_10_db(prescription, rate):
 @pytest.mark.parametrize("name", STANDARD)
 def test_the_fast_stage_catches_an_onset_that_finds_the_gain_at_its_highest(name):
     aid = af.HearingAid(48000, af.Audiogram.standard(name), expansion_db=None)
-    # The tone comes out 4 ms late, and its level is known 3 ms after that. The slow stage alone would need 50.
-    assert max(overshoot_db(aid, frequency, np.zeros(28800), 0.008) for frequency in ONSET_HZ) <= 5
+    # The tone comes out 4 ms late, and its level is known 3 ms after that. The slow stage alone would need 100.
+    # The fast one reads 8 dB low by design, and the gain moves by at most 1 dB for each dB.
+    assert max(overshoot_db(aid, frequency, np.zeros(28800), 0.008) for frequency in ONSET_HZ) <= 8
 
 
 @pytest.mark.parametrize("prescription", ["balanced", "camfit", af.GainTable([65], [1000], [[50]])])
