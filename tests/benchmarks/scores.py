@@ -1,4 +1,4 @@
-"""The table of docs/scores.md. It needs `pip install --no-deps pyclarity`, and about 15 minutes of CPU."""
+"""The figures of docs/scores.md. It needs `pip install --no-deps pyclarity`, and about 15 minutes of CPU."""
 
 import adaptive_frontend as af
 from adaptive_frontend.scoring.results import NAL_R
@@ -6,26 +6,44 @@ from adaptive_frontend.scoring.results import NAL_R
 from ..conftest import SHARED
 from .measure import heading, report
 
-# `balanced` was tuned on neither these talkers nor this noise.
-TALKERS = "speech/vctk/p225/p225_003.flac", "speech/vctk/p226/p226_003.flac"
-BABBLE = "noise/babble_16_talkers_mixed.flac"
+AUDIOGRAMS = "N2", "N3", "N4", "S2"
+TALKERS = "vctk/p225/p225_003", "vctk/p226/p226_003"
+# One for each audiogram. Keep them out of all tuning.
+NEW_TALKERS = (
+    "librispeech/7517/7517-100429-0000",
+    "librispeech/8098/8098-275181-0000",
+    "librispeech/8465/8465-246940-0000",
+    "librispeech/8838/8838-298545-0000",
+)
+BALANCED, OUR_NAL_R = "prescription=balanced", "prescription=nal-r"
 
 
-def main():
-    scores = af.score(
-        [af.read_audio(SHARED / "audio" / name, offset=1, duration=3) for name in TALKERS],
-        ["N2", "N3", "N4", "S2"],
-        noise={"babble": SHARED / "audio" / BABBLE},
-        sweep={"prescription": ["balanced", "nal-r", "camfit"]},
-    )
+def scored(talkers, audiograms, *prescriptions):
+    clean = [af.read_audio(SHARED / f"audio/speech/{name}.flac", offset=1, duration=3) for name in talkers]
+    babble = SHARED / "audio/noise/babble_16_talkers_mixed.flac"
+    return af.score(clean, audiograms, noise=babble, sweep={"prescription": prescriptions})
+
+
+def print_table(scores):
     header, *rows = scores.table()
     for cells in header, ["---"] * len(header), *rows:
         print(f"| {' | '.join(cells)} |")
     print()
+
+
+def report_lead(name, scores, system, haspi, hasqi):
+    ours, theirs = scores.means()[system], scores.means()[NAL_R]
+    report(f"{name}: mean HASPI less pyclarity's NAL-R", ours.haspi - theirs.haspi, "", at_least=haspi)
+    report(f"{name}: mean HASQI less its", ours.hasqi - theirs.hasqi, "", at_least=hasqi)
+
+
+def main():
+    usual = scored(TALKERS, AUDIOGRAMS, "balanced", "nal-r")
+    each = [scored([talker], name, "balanced") for talker, name in zip(NEW_TALKERS, AUDIOGRAMS, strict=True)]
+    new = af.Scores(tuple(row for scores in each for row in scores.rows))
+    print_table(usual)
+    print_table(new)
     heading()
-    means = scores.means()
-    theirs, balanced, nal_r = means[NAL_R], means["prescription=balanced"], means["prescription=nal-r"]
-    report("Mean HASPI, `balanced` less pyclarity's NAL-R", balanced.haspi - theirs.haspi, "", at_least=0.07)
-    report("Mean HASQI, the same", balanced.hasqi - theirs.hasqi, "", at_least=0)
-    report("Mean HASPI, our `nal-r` less pyclarity's", nal_r.haspi - theirs.haspi, "", at_least=-0.01)
-    report("Mean HASQI, the same", nal_r.hasqi - theirs.hasqi, "", at_least=-0.01)
+    report_lead("`balanced`", usual, BALANCED, haspi=0.07, hasqi=0)
+    report_lead("`balanced`, new talkers", new, BALANCED, haspi=0.07, hasqi=0)
+    report_lead("Our `nal-r`", usual, OUR_NAL_R, haspi=-0.01, hasqi=-0.01)
