@@ -3,6 +3,7 @@
 from typing import Any
 
 from llvmlite import ir
+from numba import types
 from numba.extending import intrinsic
 
 from .jit import helper
@@ -48,3 +49,24 @@ def log2(a: Vector) -> Vector:
     """Of positive numbers, to about 0.001. The cubic is exact at both ends, so there is no step at a power of two."""
     x = _mantissa(a) - splat(1)
     return fma(x, fma(x, fma(x, splat(0.1563861), splat(-0.5772507)), splat(1.4208646)), _exponent(a))
+
+
+@intrinsic
+def _split_power(_: Any, a: Any) -> Any:
+    """2 to the whole part of `a`, and its fraction. Adding the bias first makes cutting the fraction round down."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        biased = builder.fptosi(builder.fadd(args[0], _FLOATS([127.0] * WIDTH)), _INTEGERS)
+        whole = builder.sitofp(builder.sub(biased, _INTEGERS([127] * WIDTH)), _FLOATS)
+        power = builder.bitcast(builder.shl(biased, _INTEGERS([23] * WIDTH)), _FLOATS)
+        return context.make_tuple(builder, signature.return_type, [power, builder.fsub(args[0], whole)])
+
+    return types.UniTuple(vector, 2)(vector), generate
+
+
+@helper
+def exp2(a: Vector) -> Vector:
+    """Of numbers within ±126, to two parts in ten million. It is exact at whole numbers."""
+    power, x = _split_power(a)
+    upper = fma(x, fma(x, splat(0.0018671301), splat(0.0090170304)), splat(0.055799913))
+    return power * fma(x, fma(x, fma(x, upper, splat(0.24016445)), splat(0.69315131)), splat(1))

@@ -158,7 +158,7 @@ def _levels(bands: Bands, sample_rate: float) -> Levels:
         table=np.full(2, bands.rule.first),
         bands_db=np.zeros((2, len(bands.centres_hz))),
         folded=np.zeros((2 * POINTS, whole_vectors(bands.atoms.lags.max()))),
-        power=np.zeros(len(bands.centres_hz)),
+        log_power=np.zeros(len(bands.centres_hz)),
     )
 
 
@@ -170,7 +170,7 @@ def _fir(centres: tuple[float, ...], sample_rate: float, half: int, step_samples
         basis=basis,
         ramp=np.arange(1, step_samples + LANES + 1) / step_samples,
         taps=np.zeros((2, 2, basis.shape[1])),
-        amplitudes=np.zeros(len(basis)),
+        amplitudes=np.zeros(len(basis) + LANES),
     )
 
 

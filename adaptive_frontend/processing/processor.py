@@ -41,6 +41,7 @@ class _Input:
     """What the blocks so far were like."""
 
     ears: int | None  # None until it is declared or samples have come
+    channels: int | None  # the ears times their microphones
     sample_count: int = 0
     flat: bool = True  # whether one ear's output is shaped (samples,), and not (samples, 1)
 
@@ -116,7 +117,7 @@ class Processor:
         # What `reset` goes back to. Whoever changes a table of the running machine changes it here too.
         self._block_at_rest = self._block.copy()
         self._machine_at_rest = views(Machine, self._block_at_rest)
-        self._input, self._in_use = _Input(self._declared_ears), threading.Lock()
+        self._input, self._in_use = self._no_input(), threading.Lock()
 
     def _list_controls(self) -> None:
         own, parameters = controls_of(self._chain, self._machine.bands), parameters_of(self._chain)
@@ -146,24 +147,31 @@ class Processor:
         The channels are left and right; with two microphones, front and rear of the left ear and then of the right.
         """
         with self._in_use:
-            taken, microphones = self._input, self._chain.microphones
-            inputs = taken.ears and taken.ears * microphones
-            checked = checked_block(block, inputs, self._chain.sample_rate, taken.sample_count, any_finite=True)
-            if taken.ears is None and len(checked):
-                self._machine.layout.ears = taken.ears = self._ears_for(checked.shape[1])
-            out = np.empty((len(checked), max(checked.shape[1] // microphones, 1)), np.float32)
-            taken.flat = out.shape[1] == 1 and (microphones > 1 or np.ndim(block) == 1)
-            taken.sample_count += len(out)
-            if len(out) <= STRETCH_SAMPLES:
-                self._run(checked, out)
-            else:
-                for start in range(0, len(out), STRETCH_SAMPLES):
-                    self._run(checked[start : start + STRETCH_SAMPLES], out[start : start + STRETCH_SAMPLES])
-            return out[:, 0] if taken.flat else out
+            taken, chain = self._input, self._chain
+            checked = checked_block(block, taken.channels, chain.sample_rate, taken.sample_count, any_finite=True)
+            length, channels = checked.shape
+            if taken.ears is None and length:
+                self._machine.layout.ears = taken.ears = self._ears_for(channels)
+                taken.channels = channels
+            ears = channels // chain.microphones or 1
+            taken.flat = ears == 1 and (channels == 2 or np.asarray(block).ndim == 1)
+            taken.sample_count += length
+            out = np.empty((length, ears), np.float32)
+            if length > STRETCH_SAMPLES:
+                for start in range(0, length, STRETCH_SAMPLES):
+                    stretch = slice(start, start + STRETCH_SAMPLES)
+                    if process_array(self._address, checked[stretch], out[stretch], self._guards):
+                        raise self._failure()
+            elif length and process_array(self._address, checked, out, self._guards):
+                raise self._failure()
+            return out.ravel() if taken.flat else out
 
-    def _run(self, block: np.ndarray, out: np.ndarray) -> None:
-        if len(block) and process_array(self._address, block, out, self._guards):
-            raise self._errors.pop() if self._errors else ValueError(FUNCTION_FAILED)
+    def _failure(self) -> BaseException:
+        return self._errors.pop() if self._errors else ValueError(FUNCTION_FAILED)
+
+    def _no_input(self) -> _Input:
+        ears = self._declared_ears
+        return _Input(ears=ears, channels=ears and ears * self._chain.microphones)
 
     def _ears_for(self, channels: int) -> int:
         ears, odd = divmod(channels, self._chain.microphones)
@@ -217,7 +225,7 @@ class Processor:
             self._block[:] = self._block_at_rest
             for name, value in kept.items():
                 self._cell(name)[0] = value
-            self._input = _Input(self._declared_ears)
+            self._input = self._no_input()
 
     def fade_in(self) -> None:
         """Go silent now, and come back over a second, as after `mute`."""

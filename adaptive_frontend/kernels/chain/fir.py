@@ -7,13 +7,15 @@ import numpy as np
 
 from ..jit import helper
 from ..packing import Float32x1, Float32x2, Float32x3
-from ..vectors import WIDTH, fma, load, splat, splat_at, store
+from ..vector_math import exp2
+from ..vectors import WIDTH, fma, load, splat, splat_at, store, store_first
 from .clock import Clock, Piece
 from .history import History, column
 from .panel import Faults
 
 MAX_GAIN_DB, MIN_GAIN_DB = 120.0, -240.0
 LOG_AMPLITUDE_PER_DB = math.log(10) / 20
+_DOUBLINGS_PER_DB = math.log2(10) / 20
 
 
 class Fir(NamedTuple):
@@ -23,7 +25,7 @@ class Fir(NamedTuple):
     basis: Float32x2  # (bands + 2, lags): a filter for all below the bank, one for each band, and one for all above
     ramp: Float32x1  # the new taps' share at each sample of a step
     taps: Float32x3  # (ears, 2, lags): those of even and of odd steps
-    amplitudes: Float32x1  # scratch, (bands + 2,)
+    amplitudes: Float32x1  # scratch: one for each row of the basis, and a vector to spare
 
 
 @helper
@@ -40,8 +42,9 @@ def set_gains(fir: Fir, clock: Clock, ear: int, gains_db: np.ndarray, wet: float
         if not gain_db < np.inf:  # NaN or +inf, as from a division by zero
             faults.bad_gains += 1
             gain_db = MIN_GAIN_DB
-        gain_db = min(max(gain_db, MIN_GAIN_DB), MAX_GAIN_DB) * wet
-        amplitudes[band + 1] = math.exp(np.float32(gain_db * LOG_AMPLITUDE_PER_DB))
+        amplitudes[band + 1] = min(max(gain_db, MIN_GAIN_DB), MAX_GAIN_DB) * (wet * _DOUBLINGS_PER_DB)
+    for first in range(1, bands + 1, WIDTH):
+        store_first(amplitudes, first, exp2(load(amplitudes, first)), bands + 1 - first)
     # What the bank cannot measure is never amplified.
     amplitudes[0], amplitudes[bands + 1] = min(amplitudes[1], 1), min(amplitudes[bands], 1)
     _combine(fir.basis, amplitudes, fir.taps[ear][_parity(clock)])
@@ -50,12 +53,17 @@ def set_gains(fir: Fir, clock: Clock, ear: int, gains_db: np.ndarray, wet: float
 @helper
 def _combine(basis: np.ndarray, amplitudes: np.ndarray, taps: np.ndarray) -> None:
     """The basis sums to a pure delay, so only differences from one gain are summed, and equal gains are exact."""
-    common = amplitudes[len(amplitudes) - 1]
-    for lag in range(0, basis.shape[1], WIDTH):
-        total = splat(0)
-        for band in range(len(amplitudes) - 1):
-            total = fma(splat(amplitudes[band] - common), load(basis, band * basis.shape[1] + lag), total)
-        store(taps, lag, total)
+    rows, lags = len(basis) - 1, basis.shape[1]
+    common = amplitudes[rows]
+    for row in range(rows):
+        amplitudes[row] -= common
+    for lag in range(0, lags, 2 * WIDTH):
+        first = second = splat(0)
+        for row in range(rows):
+            first = fma(splat_at(amplitudes, row), load(basis, row * lags + lag), first)
+            second = fma(splat_at(amplitudes, row), load(basis, row * lags + lag + WIDTH), second)
+        store(taps, lag, first)
+        store_first(taps, lag + WIDTH, second, lags - lag - WIDTH)
     taps[0] += common / 2
 
 

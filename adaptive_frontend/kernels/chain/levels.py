@@ -4,19 +4,18 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from ...checks import FLOOR_POWER
 from ..gabor import POINTS, GaborTables, fold, powers
 from ..jit import helper
 from ..level import LevelRule, beta_index, frame_level_db, frame_start, nearest_beta
 from ..packing import Float32x1, Float32x2, Float64x1, Float64x2, Int64x1
+from ..vector_math import log2, maximum
 from ..vectors import LANES, WIDTH, splat, store_first
 from .history import History, column
 from .panel import Panel
 
 SPEECH_LEVEL_DB = 65.0  # conversation, in dB SPL
-_DB_PER_LOG_POWER = 10 / math.log(10)
+_DB_PER_DOUBLING = 10 * math.log10(2)
 
 
 class Bands(NamedTuple):
@@ -44,7 +43,7 @@ class Levels(NamedTuple):
     table: Int64x1  # (ears,): the table in use, which is another if β is fixed
     bands_db: Float64x2  # (ears, bands)
     folded: Float32x2  # scratch
-    power: Float32x1  # scratch
+    log_power: Float32x1  # scratch
 
 
 @helper
@@ -68,7 +67,7 @@ def end_frame(rule: LevelRule, levels: Levels, history: History, panel: Panel, e
 @helper
 def measure(bands: Bands, levels: Levels, history: History, panel: Panel, now: int, ears: int, linked: int) -> None:
     """Each band's mean power at POINTS times across one step, as recent as its whole atom allows."""
-    atoms, power = bands.atoms, levels.power
+    atoms, log_power = bands.atoms, levels.log_power
     for ear in range(ears):
         table = levels.on_curve[ear] if panel.adaptive > 0 else nearest_beta(bands.rule, panel.fixed_beta)
         levels.table[ear] = table
@@ -78,12 +77,12 @@ def measure(bands: Bands, levels: Levels, history: History, panel: Panel, now: i
             for part in range(0, LANES, WIDTH):
                 a, b, c, d = powers(atoms.taps, atoms.offset[table, group] + part, lags, levels.folded)
                 band = bands.first_band[group] + part
-                store_first(power, band, (a + b + c + d) * splat(1 / POINTS), bands.first_band[group + 1] - band)
-        for band in range(len(power)):
-            level_db = math.log(max(power[band], np.float32(FLOOR_POWER))) * _DB_PER_LOG_POWER
-            levels.bands_db[ear, band] = level_db + panel.full_scale_db
+                power = maximum((a + b + c + d) * splat(1 / POINTS), splat(FLOOR_POWER))
+                store_first(log_power, band, log2(power), bands.first_band[group + 1] - band)
+        for band in range(len(log_power)):
+            levels.bands_db[ear, band] = log_power[band] * _DB_PER_DOUBLING + panel.full_scale_db
     if linked and ears == 2:
         left_db, right_db = levels.bands_db[0], levels.bands_db[1]
-        for band in range(len(power)):
+        for band in range(len(log_power)):
             left_db[band] = right_db[band] = max(left_db[band], right_db[band])
     panel.beta = bands.rule.betas[levels.table[0]]
