@@ -14,7 +14,7 @@ from .rig import sound_server
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 NEEDS_SHARED = "needs the test recordings in ../shared"
-COMMAND = [sys.executable, "-m", "adaptive_frontend_apps"]
+COMMAND = [sys.executable, "-P", "-m", "adaptive_frontend_apps"]
 
 try:
     import PySide6.QtWidgets  # noqa: F401

@@ -162,7 +162,13 @@ def test_a_blow_leaves_only_whole_results_and_a_rerun_finishes(tmp_path, blow):
         os.link(tmp_path / "in/0.flac", tmp_path / f"in/{i}.flac")
     out = tmp_path / "out"
     arguments = ["analyze", str(tmp_path / "in"), "-o", str(out), "-j", "2", "--hop", "0.002", "--low", "1000"]
-    process = psutil.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, start_new_session=True)
+    process = psutil.Popen(
+        [*COMMAND, *arguments],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits "ignore"
+    )
     while len(list(out.glob("*.npz"))) < 10 and process.poll() is None:
         time.sleep(0.005)
     workers = process.children()
