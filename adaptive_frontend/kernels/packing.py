@@ -13,6 +13,8 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import is_dataclass
+from functools import cache
+from operator import itemgetter
 from typing import Annotated, Any, TypeVar, get_type_hints
 
 import numpy as np
@@ -86,6 +88,17 @@ def pack(value: T) -> tuple[np.ndarray, T]:
     return block, views(type(value), block)
 
 
+@cache
+def _with_attributes(dtype: np.dtype) -> np.dtype:
+    """Its records have their fields as attributes, as those of `np.record` do, but several times faster."""
+
+    def attribute(name: str) -> property:
+        return property(itemgetter(name), lambda record, value: record.__setitem__(name, value))
+
+    attributes = {name: attribute(name) for name in dtype.names or ()}
+    return np.dtype((type("Record", (np.void,), {"__slots__": (), **attributes}), dtype))
+
+
 def views(layout: type[T], block: np.ndarray) -> T:
     """The `layout` that is packed at the start of `block`."""
     entries = (block[at : at + 8 * _ENTRY].view(np.int64) for at in itertools.count(0, 8 * _ENTRY))
@@ -97,7 +110,7 @@ def views(layout: type[T], block: np.ndarray) -> T:
         if isinstance(kind, types.Number):
             return entry.view(kind.name)[0].item()
         if isinstance(kind, types.Record):
-            return block[entry[0] : entry[0] + kind.size].view((np.record, kind.dtype))[0]
+            return block[entry[0] : entry[0] + kind.size].view(_with_attributes(kind.dtype))[0]
         shape = entry[1 : 1 + kind.ndim].tolist()
         return np.frombuffer(block.data, kind.dtype.name, math.prod(shape), entry[0]).reshape(shape)
 
