@@ -180,7 +180,7 @@ def test_a_playlist_opens_nothing_else(tmp_path, speech, monkeypatch):
 def test_an_open_file_is_read_from_its_start_and_left_open(tmp_path, speech, form, monkeypatch):
     monkeypatch.setattr(audio, "KEEP_BYTES", 0)
     path = tmp_path / "a"
-    soundfile.write(path, speech[:4000], 16000, format=form)
+    soundfile.write(path, speech[:1500], 16000, format=form)  # a pipe on Windows holds only 4 kB
     expected = af.read_audio(path)[0]
     receiver, sender = os.pipe()
     os.write(sender, path.read_bytes())
