@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -180,11 +181,15 @@ def test_a_playlist_opens_nothing_else(tmp_path, speech, monkeypatch):
 def test_an_open_file_is_read_from_its_start_and_left_open(tmp_path, speech, form, monkeypatch):
     monkeypatch.setattr(audio, "KEEP_BYTES", 0)
     path = tmp_path / "a"
-    soundfile.write(path, speech[:1500], 16000, format=form)  # a pipe on Windows holds only 4 kB
+    soundfile.write(path, speech[:4000], 16000, format=form)
     expected = af.read_audio(path)[0]
     receiver, sender = os.pipe()
-    os.write(sender, path.read_bytes())
-    os.close(sender)
+
+    def send():  # from another thread, since a pipe on Windows holds only 4 kB
+        with os.fdopen(sender, "wb") as pipe:
+            pipe.write(path.read_bytes())
+
+    threading.Thread(target=send, daemon=True).start()
     with path.open("rb") as file, os.fdopen(receiver, "rb") as pipe:
         file.read(100)
         for source in file, pipe, io.BytesIO(path.read_bytes()):
