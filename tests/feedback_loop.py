@@ -9,6 +9,7 @@ from scipy.signal import butter, resample_poly, sosfilt
 import adaptive_frontend as af
 
 FLAT_GAIN_DB, CHAIN_DELAY_SECONDS, PLAYBACK_DB = 20, 0.004, 110
+HASQI_RATE = 24000
 AUDIOGRAMS = "N1", "N2", "N3", "N4", "N5", "S1", "S2", "S3"
 MUSIC = "music/brahms_hungarian_dance_5.flac", "music/solo_trumpet.flac"
 
@@ -118,3 +119,17 @@ def random_howl(seed, rate, audiogram, prescription, delays=(0.002, 0.03), **set
     aid = live_aid(rate, audiogram, prescription, feedback_path=gain * path, **settings)
     aid_alone = live_aid(rate, audiogram, prescription, feedback_cancellation=False, howl_muting=False)
     return howl_seconds(through_callback(aid, sound), aid_alone.process(sound), rate), aid
+
+
+def hasqi_cost(sound, path=None):
+    """What the canceller and howl muting, and `path` if there is one, take off the aid's score."""
+    from clarity.evaluator.hasqi import hasqi_v2
+    from clarity.utils.audiogram import Audiogram
+
+    audiogram = af.Audiogram.standard("N3")
+    theirs, scores = Audiogram(np.array(audiogram.left), np.array(audiogram.frequencies_hz)), []
+    for settings in {}, {"feedback_cancellation": True, "feedback_path": path}:
+        aided = af.HearingAid(HASQI_RATE, audiogram, **settings).process_whole(np.tile(sound, 2))[len(sound) :]
+        np.random.seed(0)  # noqa: NPY002 (pyclarity draws from the global generator)
+        scores.append(hasqi_v2(sound, HASQI_RATE, aided.astype(float), HASQI_RATE, theirs, level1=94)[0])
+    return scores[0] - scores[1]

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -28,10 +29,12 @@ class AudioFile:
         self, path: Source, *, channel: int | str | None = None, offset: float = 0.0, duration: float | None = None
     ) -> None:
         self._channel = None if channel is None else checked_channel(channel)
-        self._offset = number("offset", offset, 0, _MAX_SECONDS, "s")
-        self._duration = None if duration is None else number("duration", duration, 0, _MAX_SECONDS, "s")
+        offset = number("offset", offset, 0, _MAX_SECONDS, "s")
+        duration = None if duration is None else number("duration", duration, 0, _MAX_SECONDS, "s")
         self._bytes = Bytes(path)
         self.path, self.name = self._bytes.path, self._bytes.name
+        # A decoder must not refer back to this object, or the file would stay open until the garbage is collected.
+        self._excerpt = partial(_excerpt, self._bytes, offset, duration)
         decoder = self._excerpt()
         first = next(decoder)
         self.sample_rate = first.sample_rate
@@ -88,26 +91,27 @@ class AudioFile:
                 f"{-10 * np.log10(share):.0f} dB weaker than they are" if share else "silent",
             )
 
-    def _excerpt(self) -> Iterator[Decoded]:
-        """Checked float32 blocks, from `offset` for `duration`. There is at least one."""
-        first, end, rate = 0, 0, 0
-        for decoded in _decode(self._bytes, self._offset):
-            rate, position = decoded.sample_rate, decoded.position
-            _check_limits(self.name, rate, channels=decoded.samples.shape[1])
-            first, end = round(self._offset * rate), position + len(decoded.samples)
-            stop = end + 1 if self._duration is None else first + round(self._duration * rate)
-            if self._duration is not None and stop == first:
-                raise ValueError(f"duration must be at least one sample long, not {self._duration:g} s")
-            if end > first:
-                start = max(first, position)
-                samples = decoded.samples[start - position : stop - position]
-                yield Decoded(as_float32(samples, self.name, rate, start), rate, start, decoded.progress)
-            if end >= stop:
-                return
-        if not end:
-            raise ValueError(f"{self.name} holds no audio")
-        if end <= first:
-            raise ValueError(f"offset is {self._offset:g} s, but {self.name} ends at {end / rate:.3f} s")
+
+def _excerpt(source: Bytes, offset: float, duration: float | None) -> Iterator[Decoded]:
+    """Checked float32 blocks, from `offset` for `duration`. There is at least one."""
+    first, end, rate = 0, 0, 0
+    for decoded in _decode(source, offset):
+        rate, position = decoded.sample_rate, decoded.position
+        _check_limits(source.name, rate, channels=decoded.samples.shape[1])
+        first, end = round(offset * rate), position + len(decoded.samples)
+        stop = end + 1 if duration is None else first + round(duration * rate)
+        if duration is not None and stop == first:
+            raise ValueError(f"duration must be at least one sample long, not {duration:g} s")
+        if end > first:
+            start = max(first, position)
+            samples = decoded.samples[start - position : stop - position]
+            yield Decoded(as_float32(samples, source.name, rate, start), rate, start, decoded.progress)
+        if end >= stop:
+            return
+    if not end:
+        raise ValueError(f"{source.name} holds no audio")
+    if end <= first:
+        raise ValueError(f"offset is {offset:g} s, but {source.name} ends at {end / rate:.3f} s")
 
 
 def _energy(samples: np.ndarray) -> float:

@@ -3,36 +3,21 @@
 from itertools import product, takewhile
 
 import numpy as np
-from clarity.evaluator.hasqi import hasqi_v2
-from clarity.utils.audiogram import Audiogram
-
-import adaptive_frontend as af
 
 from ..conftest import SHARED
-from ..feedback_loop import AUDIOGRAMS, MUSIC, amplitude, band_pass_path, in_a_room, random_howl, settles
+from ..feedback_loop import AUDIOGRAMS, MUSIC, amplitude, band_pass_path, hasqi_cost, in_a_room, random_howl, settles
 from .measure import heading, report
 
 RATE = 24000
 SOUNDS = {"speech": "speech/vctk/p227/p227_003.flac", "string orchestra": MUSIC[0], "trumpet": MUSIC[1]}
 DELAYS = np.geomspace(0.002, 0.1, 8)
 GAINS_DB = range(2, 42, 2)
-N3 = af.Audiogram.standard("N3")
 
 
 def added_stable_gain_db(sound, path):
     """How far past the limit of the bare loop it settles from a cold start, at that gain and at each lower one."""
     stable = takewhile(lambda past_db: settles(sound, RATE, path, past_db, feedback_cancellation=True), GAINS_DB)
     return max(stable, default=0)
-
-
-def hasqi_cost(sound, audiogram=N3, path=None):
-    """What the canceller and howl muting, and `path` if there is one, take off the aid's score."""
-    theirs, scores = Audiogram(np.array(audiogram.left), np.array(audiogram.frequencies_hz)), []
-    for settings in {}, {"feedback_cancellation": True, "feedback_path": path}:
-        aided = af.HearingAid(RATE, audiogram, **settings).process_whole(np.tile(sound, 2))[len(sound) :]
-        np.random.seed(0)  # noqa: NPY002 (pyclarity draws from the global generator)
-        scores.append(hasqi_v2(sound, RATE, aided.astype(float), RATE, theirs, level1=94)[0])
-    return scores[0] - scores[1]
 
 
 def main():

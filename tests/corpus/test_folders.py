@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import nullcontext
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -62,6 +63,7 @@ def assert_mirrored(corpus, out):
         np.testing.assert_array_equal(af.load(out / f"{stem}.npz").power, af.analyze_file(corpus / source).power)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
 def test_a_tree_is_mirrored_and_bad_files_stop_nothing(corpus, tmp_path):
     (corpus / "broken.wav").write_text("RIFF")
     write(corpus / "phone.wav", 8000)
@@ -131,7 +133,7 @@ def test_a_rerun_does_only_what_changed(corpus, tmp_path):
 def test_the_users_own_files_are_not_replaced(corpus, tmp_path, theirs, options):
     (tmp_path / theirs).write_text("file,talker")
     for _ in range(2):  # a refused run must not claim it for the next
-        assert f"{theirs} would be replaced" in run("analyze", "in", *options.split(), cwd=tmp_path, code=1)
+        assert f"{Path(theirs)} would be replaced" in run("analyze", "in", *options.split(), cwd=tmp_path, code=1)
     assert (tmp_path / theirs).read_text() == "file,talker"
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -123,6 +124,7 @@ def test_corpora_with_other_names_add_up_but_settings_do_not_mix(analyze):
     assert "1 skipped" in analyze("s1 -o f")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not give a file's time of last change")
 def test_a_recording_rewritten_with_its_old_size_and_time_is_analysed_again(analyze):
     record("c/a.wav")
     analyze("c -o f")
@@ -243,6 +245,7 @@ def test_a_folder_that_the_release_wrote_is_taken_over(analyze):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.skipif(sys.platform == "win32", reason="it rewrites recordings with their old size and time")
 def test_any_history_of_edits_and_interruptions_keeps_the_folder_true(analyze, monkeypatch, seed):
     rng, theirs = np.random.default_rng(seed), {}
 

@@ -1,5 +1,6 @@
 """Files as people really save them."""
 
+import gc
 import io
 import os
 import socket
@@ -252,3 +253,14 @@ def test_a_bats_call_at_384_khz_is_found_at_its_frequency_and_level(tmp_path):
 def test_a_batch_of_clips_is_pointed_to_analyze_many(batch):
     with pytest.raises(ValueError, match=r"af\.analyze_many"):
         af.analyze(batch, 16000)
+
+
+def test_a_file_that_was_only_opened_is_closed_as_soon_as_it_is_dropped():
+    import psutil
+
+    gc.disable()
+    try:
+        assert audio.AudioFile(af.DEMO_SPEECH).sample_rate == 16000
+        assert not [each for each in psutil.Process().open_files() if each.path.endswith("speech.flac")]
+    finally:
+        gc.enable()

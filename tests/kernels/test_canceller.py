@@ -15,6 +15,7 @@ from ..feedback_loop import (
     band_pass_path,
     excess_db,
     flat_aid,
+    hasqi_cost,
     in_a_room,
     noise,
     powers,
@@ -162,8 +163,6 @@ def test_nor_is_music(shared, name):
 
 def test_with_no_path_it_costs_under_five_hundredths_of_hasqi(shared):
     pytest.importorskip("clarity")
-    from ..benchmarks.feedback import hasqi_cost
-
     for name in SOUNDS[0], MUSIC[1]:
         assert hasqi_cost(in_a_room(shared / "audio" / name, 24000, 2.5)) < 0.05
 
