@@ -24,7 +24,8 @@ def test_no_display_names_the_cause(display):
 def test_missing_libraries_stop_only_the_commands_that_need_them(tmp_path):
     (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
     (tmp_path / "PySide6.py").write_text("raise ImportError('libEGL.so.1: cannot open shared object file')")
-    options = {"env": os.environ | {"PYTHONPATH": str(tmp_path), "DISPLAY": ":0"}, "cwd": tmp_path}
+    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    options = {"env": os.environ | {"PYTHONPATH": path, "DISPLAY": ":0"}, "cwd": tmp_path}
     assert "libportaudio2" in run("devices", code=1, **options)
     assert "libEGL.so.1" in run("live", code=1, **options)
     assert "wrote" in run("analyze", af.DEMO_SPEECH, "-o", "a.npz", "--plot", **options)
