@@ -35,6 +35,13 @@ def pytest_make_collect_report():
     return _fail_skips_in_ci((yield))
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node, error):
+    """pytest-xdist says that a worker died, but not of what. A negative status is a signal."""
+    if error:
+        print(f"\n{node.gateway.id} ended with status {node.gateway._io.wait()}")
+
+
 def _fail_skips_in_ci(report):
     """Without ../shared, the tests that need it may skip; nothing else may."""
     if report.skipped and os.environ.get("CI") and NEEDS_SHARED not in str(report.longrepr):

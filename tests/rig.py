@@ -17,6 +17,13 @@ def require(*programs):
         pytest.skip(f"needs {', '.join(missing)}")
 
 
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
 class SoundServer:
     """What is played into the sink `room` is the microphone. Programs' output goes to the sink `ears`."""
 

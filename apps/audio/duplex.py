@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from adaptive_frontend.hearing.fitting import Fitting
 from adaptive_frontend.processing.processor import FUNCTION_FAILED
 from adaptive_frontend.processing.settings import playback_levels
 
 from .exchange import exchange, linked
 from .portaudio import compiled_stream, find_pair
+from .recovery import Recovery
 from .sources import Source
 
 HEADPHONES = "Loudspeakers would howl. Are you wearing headphones, with their volume low?"
@@ -65,6 +68,26 @@ class Duplex(Source):
             [microphone, headphones], [inputs, ears], BLOCK_SECONDS, exchange, block, self.processor
         )
         self._stated_buffering_seconds = sum(self._stream.latency)
+        self._recovery: Recovery | None = None
+
+    def start(self) -> None:
+        super().start()
+        self._recovery = Recovery()
+
+    def read(self) -> np.ndarray:
+        """Call this several times a second, since it also keeps the stream running and prompt."""
+        stream, buffering = self._stream, self._link.buffering
+        if stream and self._recovery and not stream.turn.locked():
+            needed = self._recovery.needs_restart(
+                running=stream.active,
+                round_trip_seconds=buffering.round_trip_seconds,
+                written=self.written,
+                dropouts=self.dropouts,
+            )
+            if needed:
+                self._restart()
+                buffering.round_trip_seconds = 0
+        return super().read()
 
     @property
     def volume_db(self) -> float:

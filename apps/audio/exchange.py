@@ -12,7 +12,7 @@ from adaptive_frontend.kernels.packing import float64s_at, pack, unpacker
 
 from .ring import Ring, keep
 
-LONGEST_ROUND_TRIP_SECONDS = 1.0  # a longer one comes from a device whose input has no clock
+LONGEST_ROUND_TRIP_SECONDS = 30.0  # a longer one comes from a device whose input has no clock
 ROUND_TRIP_SMOOTHING = 0.01
 
 

@@ -3,8 +3,8 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from . import pulse
@@ -12,13 +12,13 @@ from .callbacks import compiled_callback
 from .devices import WASAPI, Device, offered_devices, pick, pick_pair
 from .sounddevice_private import raw_stream, restart
 
-CLOSE_SECONDS = 0.5
+PATIENCE_SECONDS, RESCAN_PATIENCE_SECONDS = 0.5, 5.0  # for a stream to close or restart
 HOST_ERROR = -9999  # paUnanticipatedHostError, which is what a refused permission gives on Windows
 MICROPHONE_PERMISSION = (
     "allow this program the microphone (Windows: Settings, Privacy & security, Microphone, “Let desktop apps access "
     "your microphone”; macOS: System Settings, Privacy & Security, Microphone)"
 )
-_closing: list[threading.Thread] = []
+_unfinished: list[threading.Thread] = []
 
 
 def library() -> Any:
@@ -95,22 +95,46 @@ def compiled_stream(
             extra_settings=sounddevice.WasapiSettings(auto_convert=True) if devices[0].host_api == WASAPI else None,
         )
     stream.memory_in_use = user_data, owners  # a stream that hangs on closing outlives its source
+    stream.turn = threading.Lock()  # so that it is never closed in the middle of a restart
     return stream
 
 
 def close_stream(stream: Any) -> None:
-    """A stream whose device has gone may never close, so wait for it only briefly."""
-    _closing.append(threading.Thread(target=stream.close, daemon=True))
-    _closing[-1].start()
-    _closing[-1].join(CLOSE_SECONDS)
+    _without_hanging(stream, stream.close)
+
+
+def restart_stream(stream: Any) -> None:
+    """Empty its buffers, and start it again. If that fails, no more sound comes, which is how the caller finds out."""
+
+    def stop_and_start() -> None:
+        with suppress(library().PortAudioError):
+            stream.stop()
+            stream.start()
+
+    _without_hanging(stream, stop_and_start)
+
+
+def _without_hanging(stream: Any, action: Callable[[], None]) -> None:
+    """A stream whose device has gone may never answer, so wait for it only briefly."""
+
+    def in_turn() -> None:
+        with stream.turn:
+            action()
+
+    thread = threading.Thread(target=in_turn, daemon=True)
+    _unfinished[:] = [*(earlier for earlier in _unfinished if earlier.is_alive()), thread]
+    thread.start()
+    thread.join(PATIENCE_SECONDS)
 
 
 def is_stuck() -> bool:
-    return any(thread.is_alive() for thread in _closing)
+    return any(thread.is_alive() for thread in _unfinished)
 
 
 def rescan() -> None:
     """PortAudio lists devices only when it starts. Every stream must be closed."""
+    for thread in _unfinished:
+        thread.join(RESCAN_PATIENCE_SECONDS)
     if is_stuck():
         raise OSError("the last device has not let go, so devices cannot be rescanned; restart the program")
     with opening("the sound system") as sounddevice:

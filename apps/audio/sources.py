@@ -11,11 +11,11 @@ from adaptive_frontend.checks import MAX_SAMPLE
 from adaptive_frontend.io.audio import AudioFile
 from adaptive_frontend.kernels.packing import pack
 
-from .portaudio import MICROPHONE_PERMISSION, close_stream, compiled_stream, find_device, opening
+from .portaudio import MICROPHONE_PERMISSION, close_stream, compiled_stream, find_device, opening, restart_stream
 from .ring import FLAGGED, WRITTEN, Loop, capture, new_ring, play
 
 RING_SECONDS = 30
-STALL_SECONDS, STARTING_SECONDS, ZEROS_SECONDS = 1.5, 3.0, 2.0
+STALL_SECONDS, STARTING_SECONDS, ZEROS_SECONDS = 3.0, 3.0, 2.0
 LOSS_WINDOW_SECONDS, LEAST_LOSS_SECONDS = 2.0, 0.03
 MAX_FILE_SECONDS = 600
 BLOCK_SECONDS = 0.004  # short, to keep the picture prompt
@@ -51,6 +51,10 @@ class Source:
         if self._stream:
             with opening(self.name, records=self.is_device):
                 self._stream.start()
+        self._arrived = time.monotonic() + STARTING_SECONDS
+
+    def _restart(self) -> None:
+        restart_stream(self._stream)
         self._arrived = time.monotonic() + STARTING_SECONDS
 
     def close(self) -> None:

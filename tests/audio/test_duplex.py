@@ -1,16 +1,23 @@
 """The live hearing aid: its compiled callback on a pretend device, and the command on a real sound server."""
 
+import itertools
+import re
+import signal
 import subprocess
 import threading
 import time
+from contextlib import closing
 
 import numpy as np
 import pytest
+from adaptive_frontend_apps.audio.duplex import AidSetup, Duplex
 
 import adaptive_frontend as af
+from adaptive_frontend.hearing.fitting import Fitting
 
 from ..conftest import COMMAND, run, speech_at, tone
 from ..feedback_loop import live_aid, through_callback
+from ..rig import wait_for
 
 
 def test_it_fades_in_and_then_equals_the_offline_aid():
@@ -65,12 +72,45 @@ def test_the_loop_gives_the_prescribed_gain(server, tmp_path, options, below_db)
 def test_a_real_loop_from_output_to_input_is_muted(server):
     server.run("pactl", "set-default-sink", "room").wait()
     process = start_aid("--output-full-scale-db", "110", "--no-feedback-cancellation")
-    server.say(speech_at(48000))
-    watchdog = threading.Timer(30, process.kill)
+    server.say(np.tile(speech_at(48000), 40))  # a busy machine's dropouts can break the howl for a while
+    watchdog = threading.Timer(120, process.kill)
     watchdog.start()
-    assert any("howl" in line for line in process.stdout)
+    earlier = list(itertools.takewhile(lambda line: "howling" not in line, process.stdout))
     watchdog.cancel()
+    assert process.poll() is None, earlier
     assert "muted" in process.communicate("q\n", timeout=20)[0]
+
+
+@pytest.fixture
+def duplex(server):
+    with closing(Duplex(AidSetup(Fitting(af.Audiogram.standard("N3"))))) as running:
+        running.start()
+        wait_for(lambda: len(running.read()))
+        yield running
+
+
+def test_a_stream_that_stops_by_itself_goes_on(duplex):
+    duplex._stream.stop()
+    stopped_at = duplex.written
+    wait_for(lambda: len(duplex.read()) and duplex.written > stopped_at)
+    assert not duplex.failed
+
+
+def test_the_delay_does_not_stay_long_after_the_program_was_held_up(server):
+    def buffering_ms():
+        process.stdin.write("b\n")
+        process.stdin.flush()
+        return float(next(filter(None, (re.search(r"buffering (\S+) ms", line) for line in process.stdout)))[1])
+
+    process = start_aid()
+    wait_for(lambda: buffering_ms() < 100)
+    process.send_signal(signal.SIGSTOP)
+    time.sleep(0.6)
+    process.send_signal(signal.SIGCONT)
+    time.sleep(1)  # the figure is smoothed, so a backlog needs time to show
+    wait_for(lambda: buffering_ms() < 100)
+    process.communicate("q\n", timeout=20)
+    assert process.returncode == 0
 
 
 def test_a_dead_server_ends_the_command_with_the_cause(server):

@@ -1,5 +1,3 @@
-import time
-
 import numpy as np
 import pytest
 from adaptive_frontend_apps.audio import ring, sources
@@ -8,6 +6,7 @@ from adaptive_frontend_apps.audio.callbacks import compiled_callback
 from adaptive_frontend.kernels.packing import pack
 
 from ..conftest import random_blocks, tone
+from ..rig import wait_for
 
 
 def fed_source(sample_rate, **layout):
@@ -20,13 +19,6 @@ def fed_source(sample_rate, **layout):
         compiled_callback(ring.capture).ctypes(block.ctypes.data, 0, len(block), 0, flags, user_data.ctypes.data)
 
     return source, feed
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize("first_channel", [0, 1])

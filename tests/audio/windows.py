@@ -63,4 +63,4 @@ class Windows:
             if end["name"] in self.busy:
                 raise PortAudioError("Device unavailable", -9985)
         self.opened.append([(end["index"], self.apis[end["hostapi"]]) for end in ends])
-        return SimpleNamespace(start=lambda: None, close=lambda: None, latency=(0.01, 0.01))
+        return SimpleNamespace(start=lambda: None, close=lambda: None, active=True, latency=(0.01, 0.01))
