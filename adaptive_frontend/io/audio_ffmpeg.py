@@ -10,7 +10,7 @@ import av
 import numpy as np
 from av.audio.plane import AudioPlane
 
-from .audio_source import Decoded, ends_early
+from .audio_source import Decoded, ends_early, holds_more_sound
 from .samples import BLOCK_VALUES
 
 _OPTIONS = {"probesize": "32768", "protocol_whitelist": "none"}  # with no protocol, a playlist opens nothing
@@ -18,7 +18,7 @@ _OPTIONS = {"probesize": "32768", "protocol_whitelist": "none"}  # with no proto
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) <= 18 else {}
 _SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 # Containers whose header states a length, and by how many seconds a whole file may fall short of it.
-_STATED_LENGTH = {"flac": 0, "aiff": 0, "au": 0, "wv": 0, "nistsphere": 0, "caf": 0.2, "mov": 0.2}
+_STATED_LENGTH = {"flac": 0, "aiff": 0, "au": 0, "wv": 0, "tta": 0, "nistsphere": 0, "caf": 0.2, "mov": 0.2}
 # Containers whose timestamps count samples. Matroska's count milliseconds, so it is decoded from its start.
 _SEEKABLE = {"flac", "aiff", "au", "wv", "nistsphere", "caf", "mov", "ogg", "mp3"}
 _RUN_UP_SECONDS = 2  # after a seek, a lossy decoder needs some sound before its output is right
@@ -34,15 +34,21 @@ def decode(file: Any, name: str, offset: float) -> Iterator[Decoded]:
     if offset and _is_joined_ogg(file, size):
         offset = 0  # each part counts time from its own start, so a seek would go astray
     file.seek(0)
+    track = None
     try:
         with av.open(file, "r", container_options=_OPTIONS, **_ANY_TAGS) as container:
             track = _Track(container, name)
             if track.go_towards(offset):
                 for position, samples in track.blocks():
                     yield Decoded(samples, track.sample_rate, position, progress=file.tell() / size)
+                if track.kind == "aiff" and holds_more_sound(file, 0, track.last_byte, "big"):
+                    raise ValueError(
+                        f"{name} has a stale header: the file goes on after the {track.seconds:.3f} s that it states"
+                    )
                 return
     except (av.FFmpegError, OSError) as error:
-        raise ValueError(f"{name} holds no audio that can be read ({error.strerror or error})") from None
+        fault = f"is cut or damaged at {track.seconds:.3f} s" if track else "holds no audio that can be read"
+        raise ValueError(f"{name} {fault} ({error.strerror or error})") from None
     yield from decode(file, name, 0)  # the seek failed, so take the long way
 
 
@@ -59,9 +65,10 @@ class _Track:
     """The audio track that a player would play."""
 
     def __init__(self, container: Any, name: str) -> None:
-        self._container, self._name, self._kind = container, name, container.format.name.split(",")[0]
+        self._container, self._name, self.kind = container, name, container.format.name.split(",")[0]
         self._stream = _default_stream(container, name)
         self._position, self._cut_short = 0, False
+        self.last_byte = 0  # where in the file the latest packet ends
         frames = self._decoded_frames()
         if (first := next(frames, None)) is None:
             raise ValueError(f"{name} holds no audio")
@@ -72,10 +79,15 @@ class _Track:
         self._first_tick = first.pts or 0
         self._stated_seconds = (self._stream.duration or 0) * self._tick_seconds
 
+    @property
+    def seconds(self) -> float:
+        """How far it has been decoded."""
+        return self._position / self.sample_rate
+
     def go_towards(self, offset: float) -> bool:
         """Seek to a little before `offset`, if the container can. False if that was tried and failed."""
         target = min(offset, self._stated_seconds or offset) - _RUN_UP_SECONDS
-        counts_samples = self._kind in _SEEKABLE and self._stream.time_base.denominator >= self.sample_rate
+        counts_samples = self.kind in _SEEKABLE and self._stream.time_base.denominator >= self.sample_rate
         if target < _RUN_UP_SECONDS or not counts_samples:
             return True
         try:
@@ -101,12 +113,12 @@ class _Track:
     def _decoded_frames(self) -> Iterator[Any]:
         """Bytes that do not decode are damage, unless they lie before the first frame, after the last, or in a tag."""
         started = damaged = False
-        tag_bytes, may_hold_tags = 0, self._kind in ("mp3", "aac")
+        tag_bytes, may_hold_tags = 0, self.kind in ("mp3", "aac")
         decoder = self._stream.codec_context
-        is_24_bit_aiff = self._kind == "aiff" and decoder.name.startswith("pcm_s24")
+        is_24_bit_aiff = self.kind == "aiff" and decoder.name.startswith("pcm_s24")
         for packet in self._container.demux(self._stream):
             if packet.size:
-                self._cut_short = packet.is_corrupt
+                self._cut_short, self.last_byte = packet.is_corrupt, (packet.pos or 0) + packet.size
                 if may_hold_tags and (tag_bytes := max(tag_bytes, _tag_end(bytes(packet)))) > 0:
                     tag_bytes -= packet.size  # two files were joined, and this is the second one's tag
                     started = damaged = False
@@ -120,7 +132,7 @@ class _Track:
                 continue
             for frame in frames:
                 if damaged:
-                    raise ValueError(f"{self._name} is damaged at {self._position / self.sample_rate:.3f} s")
+                    raise ValueError(f"{self._name} is damaged at {self.seconds:.3f} s")
                 started = True
                 yield frame
 
@@ -141,13 +153,14 @@ class _Track:
         return np.frombuffer(plane, self._sample_type, count)
 
     def _changes(self, what: str, old: object, new: object) -> ValueError:
-        seconds = self._position / self.sample_rate
-        return ValueError(f"{self._name} changes its {what} from {old} to {new} at {seconds:.3f} s; split it there")
+        return ValueError(
+            f"{self._name} changes its {what} from {old} to {new} at {self.seconds:.3f} s; split it there"
+        )
 
     def _pieces(self) -> Iterator[np.ndarray]:
         """Each frame's samples, and silence where the timestamps leave a gap, so that later times stay right."""
         # An MP3 file has no clock: FFmpeg counts its frames, so any step is a frame that was passed over.
-        least_step, least_lead = (0, 0) if self._kind == "mp3" else (_LEAST_STEP_SECONDS, _LEAST_LEAD_SECONDS)
+        least_step, least_lead = (0, 0) if self.kind == "mp3" else (_LEAST_STEP_SECONDS, _LEAST_LEAD_SECONDS)
         lead = 0  # of the timestamps over the sound, in samples
         for frame in self._frames:
             samples = self._samples(frame)
@@ -160,20 +173,19 @@ class _Track:
         self._check_length()
 
     def _silence(self, length: int) -> Iterator[np.ndarray]:
-        seconds = self._position / self.sample_rate
-        if self._kind in ("flac", "wv"):
-            raise ValueError(f"{self._name} is damaged at {seconds:.3f} s")
+        if self.kind in ("flac", "wv"):
+            raise ValueError(f"{self._name} is damaged at {self.seconds:.3f} s")
         if length > _LONGEST_GAP_SECONDS * self.sample_rate:
-            raise ValueError(f"{self._name} has timestamps that jump by more than an hour at {seconds:.3f} s")
+            raise ValueError(f"{self._name} has timestamps that jump by more than an hour at {self.seconds:.3f} s")
         step, zero = BLOCK_VALUES // self._channels, 128 if self._sample_type == np.uint8 else 0
         for start in range(0, length, step):
             yield np.full((min(step, length - start), self._channels), zero, self._sample_type)
 
     def _check_length(self) -> None:
-        seconds, stated = self._position / self.sample_rate, self._stated_seconds
-        if self._kind in _STATED_LENGTH and seconds < stated - _STATED_LENGTH[self._kind] - 2 / self.sample_rate:
+        seconds, stated = self.seconds, self._stated_seconds
+        if self.kind in _STATED_LENGTH and seconds < stated - _STATED_LENGTH[self.kind] - 2 / self.sample_rate:
             raise ValueError(ends_early(self._name, seconds, stated))
-        if self._kind in ("caf", "wav", "w64") and self._cut_short:
+        if self.kind in ("caf", "wav", "w64") and self._cut_short:
             raise ValueError(f"{self._name} ends early, after {seconds:.3f} s")
 
     def blocks(self) -> Iterator[tuple[int, np.ndarray]]:

@@ -1,6 +1,7 @@
 """Where a recording's bytes come from, and what the decoders make of them."""
 
 import io
+import re
 import shutil
 import stat
 import sys
@@ -14,6 +15,9 @@ import numpy as np
 
 Source = str | PathLike[str] | BinaryIO
 STANDARD_INPUT = Path("-")
+_MOST_PADDING = 4096  # bytes after the samples, from recorders that fill the disk's last block
+_TAG = re.compile(rb"\0*(?:ID3|TAG|APETAGEX|list|junk|bext)")  # a music player's, or one of W64's chunks
+_CHUNK = re.compile(rb"(?s)\0*(?!RIFF|FORM|data)[\w (][\w )]{3}(.{4})")  # a name and a size
 
 
 class Decoded(NamedTuple):
@@ -88,6 +92,15 @@ class Bytes:
         if not stat.S_ISREG(mode):
             raise ValueError(f"{self.name} is not a regular file; to read a pipe, give - and send it to standard input")
         return self.path.open("rb", buffering=0)
+
+
+def holds_more_sound(file: Any, start: int, end: int, byte_order: Any) -> bool:
+    """Whether something other than padding, a tag or a chunk of notes follows the samples from `start` to `end`."""
+    if (rest := file.seek(0, io.SEEK_END) - end) <= min(_MOST_PADDING, end - start):
+        return False
+    file.seek(end)
+    chunk = _CHUNK.match(after := file.read(16))
+    return not _TAG.match(after) and not (chunk and int.from_bytes(chunk[1], byte_order) <= rest)
 
 
 def ends_early(name: str, held_seconds: float, stated_seconds: float) -> str:

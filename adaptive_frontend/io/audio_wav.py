@@ -4,35 +4,23 @@ It takes a cut file or a stale header for a shorter recording, so the size that 
 """
 
 import io
-import struct
+import os
+import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from .audio_source import Decoded, FileView, ends_early
+import numpy as np
+
+from .audio_source import Decoded, FileView, ends_early, holds_more_sound
 from .samples import BLOCK_VALUES
 
-_READ_AS = {"PCM_16": "int16", "PCM_32": "int32", "DOUBLE": "float64"}
-_READ_AS |= dict.fromkeys(["PCM_U8", "PCM_24", "ULAW", "ALAW", "FLOAT"], "float32")
-_INTEGERS, _FLOATS, _EXTENSIBLE = 1, 3, 0xFFFE  # format tags
+_BYTES = {"PCM_U8": 1, "ULAW": 1, "ALAW": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
+_READ_AS = {"PCM_16": "int16", "PCM_32": "int32", "DOUBLE": "float64"}  # the rest as float32
 _WRAP = 1 << 32  # a plain WAV file's sizes have 32 bits
-_MOST_PADDING = 4096  # bytes after the samples, from recorders that fill the disk's last block
 _LOW_BYTES = (
     "keeps its samples in the low bytes of wider ones (as S24_LE does with 4 bytes), against the WAV standard; "
     "save it as packed 24-bit (S24_3LE), 16-bit or 32-bit"
 )
-
-
-class _Header(NamedTuple):
-    """What libsndfile reads but does not pass on."""
-
-    byte_order: str
-    coding: int
-    bytes_per_second: int
-    bytes_per_frame: int
-    bits: int
-    valid_bits: int
-    start: int  # of the samples
-    size: int  # of the samples, in bytes, as stated
 
 
 def is_wav(first_bytes: bytes) -> bool:
@@ -45,35 +33,39 @@ def wav_blocks(file: Any, name: str, offset: float) -> Iterator[Decoded] | None:
 
     file.seek(0)
     try:
-        sound = SoundFile(file)
+        # With a Python file it calls back into Python, which is slow and loses a Ctrl-C. On Windows it has to.
+        has_descriptor = isinstance(file, io.FileIO) and os.name == "posix"
+        sound = SoundFile(os.dup(file.fileno()) if has_descriptor else file)
     except LibsndfileError as error:
         if "'RIFF' chunk" in error.error_string:  # it met a second one, where FFmpeg would stop without a word
             raise ValueError(f"{name} has a stale header: it is two files end to end; join them in an editor") from None
         if _read(file, 0, 4) == b"RIFX":  # FFmpeg would take big-endian samples for little-endian ones
             raise ValueError(f"{name} holds no audio that can be read ({error.error_string})") from None
         return None
-    with sound:
-        header = _header(_read(file, 0, file.tell()), sound.format)  # libsndfile has stopped at the samples
-        size = _true_size(file, name, header)
-        # libsndfile takes a W64 file of floats for integers, if its header is the extensible kind.
-        if sound.subtype not in _READ_AS or (header.coding == _FLOATS and sound.subtype.startswith("PCM")):
-            return None
-        # A frame size that the byte rate bears out is no slip of the writer's.
-        needed = sound.channels * -(-header.bits // 8)
-        if (
-            header.coding == _INTEGERS
-            and needed < header.bytes_per_frame == header.bytes_per_second // sound.samplerate
-        ):
-            raise ValueError(f"{name} {_LOW_BYTES}")
-        samples = SoundFile(
-            FileView(file, header.start, size),
-            format="RAW",
-            subtype=sound.subtype,
-            endian="BIG" if header.byte_order == ">" else "LITTLE",
-            samplerate=sound.samplerate,
-            channels=sound.channels,
-        )
-    return _blocks(samples, name, offset, padded=sound.subtype == "PCM_32" and header.valid_bits <= 24)
+    start, size = _samples_in(file, name, sound)
+    # libsndfile takes a W64 file of floats for integers, if its header is the extensible kind.
+    if sound.subtype not in _BYTES or (sound.subtype.startswith("PCM") and "format : IEEE float" in sound.extra_info):
+        return None
+    # A frame size that the byte rate bears out is no slip of the writer's.
+    needed = sound.channels * -(-_logged(sound, "Bit Width") // 8)
+    if needed < _logged(sound, "Block Align") == _logged(sound, "Bytes/sec") // sound.samplerate:
+        raise ValueError(f"{name} {_LOW_BYTES}")
+    padded = sound.subtype == "PCM_32" and 0 < _logged(sound, "Valid Bits") <= 24
+    samples = FileView(file, start, size)
+    if sound.frames != size // (sound.channels * _BYTES[sound.subtype]):  # the header is wrong, so do without it
+        form = {"samplerate": sound.samplerate, "channels": sound.channels, "subtype": sound.subtype}
+        sound = SoundFile(samples, format="RAW", endian=_byte_order(sound), **form)
+    return _blocks(sound, samples, name, offset, padded=padded)
+
+
+def _logged(sound: Any, field: str) -> int:
+    """A field of the header, from libsndfile's log of what it read; 0 if there is none."""
+    found = re.search(rf"{field} *: (\d+)", sound.extra_info)
+    return int(found[1]) if found else 0
+
+
+def _byte_order(sound: Any) -> Any:
+    return "big" if sound.endian == "BIG" else "little"
 
 
 def _read(file: Any, position: int, size: int) -> bytes:
@@ -81,44 +73,32 @@ def _read(file: Any, position: int, size: int) -> bytes:
     return file.read(size)
 
 
-def _header(content: bytes, container: str) -> _Header:
-    order = ">" if content.startswith(b"RIFX") else "<"
-    chunk_header = 24 if container == "W64" else 8
-    form = content[content.find(b"fmt ") + chunk_header :].ljust(26, b"\0")
-    tag, per_second, per_frame, bits, valid_bits, inner_tag = struct.unpack_from(order + "H6xIHH2xH4xH", form)
-    start = content.rfind(b"data", 0, len(content) - chunk_header + 4) + chunk_header
-    if container == "W64":
-        size = max(int.from_bytes(content[start - 8 : start], "little") - chunk_header, 0)
-    elif container == "RF64":
-        size = int.from_bytes(content[28:36], "little")
-    else:
-        size = int.from_bytes(content[start - 4 : start], "big" if order == ">" else "little")
-    return _Header(
-        byte_order=order,
-        coding=inner_tag if tag == _EXTENSIBLE else tag,
-        bytes_per_second=per_second,
-        bytes_per_frame=per_frame,
-        bits=bits,
-        valid_bits=valid_bits if tag == _EXTENSIBLE and valid_bits else bits,
-        start=start,
-        size=size,
-    )
+def _stated(file: Any, sound: Any) -> tuple[int, int]:
+    """Where the samples start, and their size in bytes. The log may be full before it comes to them."""
+    header = _read(file, 0, file.tell())  # libsndfile has stopped at the samples, or just after their start
+    if sound.format == "W64":
+        start = header.rfind(b"data", 0, -20) + 24
+        return start, max(int.from_bytes(header[start - 8 : start], "little") - 24, 0)
+    start = header.rfind(b"data", 0, -4) + 8
+    size = int.from_bytes(header[start - 4 : start], _byte_order(sound))
+    return start, _logged(sound, "Data size") if sound.format == "RF64" else size
 
 
-def _true_size(file: Any, name: str, header: _Header) -> int:
-    """Of the samples, in bytes."""
-    stated, held = header.size, file.seek(0, io.SEEK_END) - header.start
-    if held <= 0:
+def _samples_in(file: Any, name: str, sound: Any) -> tuple[int, int]:
+    """Where the samples start, and how many bytes they really take."""
+    start, written = _stated(file, sound)
+    if (held := file.seek(0, io.SEEK_END) - start) <= 0:
         raise ValueError(f"{name} holds no audio")
-    if stated < _WRAP:
-        stated += max(held - stated, 0) // _WRAP * _WRAP  # past 4 GiB, the size has wrapped round
+    stated = written + max(held - written, 0) // _WRAP * _WRAP if written < _WRAP else written
     rest = held - stated
-    if 0 <= rest <= min(_MOST_PADDING, stated) or (rest > 0 and _are_notes(file, header, stated, rest)):
-        return stated
-    counts_its_header = -rest in (header.start, header.start - 8) or 0 < -rest < header.bytes_per_frame
-    if counts_its_header or _is_placeholder(header.size):
-        return held
-    held_s, stated_s = (size / max(header.bytes_per_second, 1) for size in (held, stated))
+    if rest >= 0 and not holds_more_sound(file, start, start + stated, _byte_order(sound)):
+        return start, stated
+    counts_its_header = -rest in (start, start - 8) or 0 < -rest < _logged(sound, "Block Align")
+    # Recorders that stop short, or write to a pipe, leave zero or about the largest size there is.
+    unfinished = written == 0 or any(abs(written - (1 << bits)) <= 1 << 16 for bits in (31, 32, 63, 64))
+    if counts_its_header or unfinished:
+        return start, held
+    held_s, stated_s = (size / max(_logged(sound, "Bytes/sec"), 1) for size in (held, stated))
     if rest < 0:
         raise ValueError(ends_early(name, held_s, stated_s))
     raise ValueError(
@@ -127,27 +107,20 @@ def _true_size(file: Any, name: str, header: _Header) -> int:
     )
 
 
-def _are_notes(file: Any, header: _Header, size: int, rest: int) -> bool:
-    """Whether the `rest` after `size` bytes of samples starts as a chunk of notes or a music player's tag does."""
-    after = _read(file, header.start + size, 16).lstrip(b"\0").ljust(8, b"\0")  # a chunk may follow some padding
-    name, length = struct.unpack_from(header.byte_order + "4sI", after)
-    is_chunk = (
-        name.replace(b" ", b"").replace(b"_", b"").isalnum() and name not in (b"RIFF", b"data") and length <= rest
-    )
-    return is_chunk or after.startswith((b"ID3", b"TAG", b"APETAGEX")) or after[:4] in (b"list", b"junk", b"bext")
-
-
-def _is_placeholder(size: int) -> bool:
-    """Recorders that stop short, or write to a pipe, leave zero or about the largest size there is."""
-    return size == 0 or any(abs(size - largest) <= 1 << 16 for largest in (1 << 31, 1 << 32, 1 << 63, 1 << 64))
-
-
-def _blocks(sound: Any, name: str, offset: float, *, padded: bool) -> Iterator[Decoded]:
+def _blocks(sound: Any, content: FileView, name: str, offset: float, *, padded: bool) -> Iterator[Decoded]:
     """`padded` samples have 32 bits, of which the lowest 8 should be unused."""
+    rate, frames, channels = sound.samplerate, sound.frames, sound.channels
+    first, step = max(min(round(offset * rate), frames - 1), 0), BLOCK_VALUES // channels
     with sound:
-        position = sound.seek(max(min(round(offset * sound.samplerate), sound.frames - 1), 0))
-        while len(samples := sound.read(BLOCK_VALUES // sound.channels, _READ_AS[sound.subtype], always_2d=True)):
+        for position in range(sound.seek(first), frames, step):
+            count = min(step, frames - position)
+            if sound.subtype == "PCM_24" and sound.endian != "BIG":  # libsndfile takes four times as long over these
+                packed = b"\0" + _read(content, 3 * channels * position, 3 * channels * count)
+                samples = np.ndarray(len(packed) // 3, "<i4", packed, strides=3) & -256  # less the byte before each
+            else:
+                samples = sound.read(count, _READ_AS.get(sound.subtype, "float32"))
+            if samples.size < count * channels:
+                raise ValueError(f"{name} could not be read past {position / rate:.3f} s")
             if padded and (samples & 0xFF).any() and -(1 << 24) <= samples.min() <= samples.max() < 1 << 24:
                 raise ValueError(f"{name} {_LOW_BYTES}")
-            yield Decoded(samples, sound.samplerate, position, progress=(position + len(samples)) / sound.frames)
-            position += len(samples)
+            yield Decoded(samples.reshape(count, channels), rate, position, progress=(position + count) / frames)

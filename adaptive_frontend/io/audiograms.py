@@ -29,7 +29,12 @@ class _Measure(NamedTuple):
 
 
 _OTHER_MEASURES = (
-    _Measure("levels in dB SPL", {"spl", "dbspl", "μpa", "upa"}, ruled_out_by=frozenset({"hl", "dbhl"})),
+    _Measure(
+        "levels in dB SPL",
+        {"spl", "dbspl", "retspl", "pressure", "schalldruckpegel", "μpa", "upa"},
+        ruled_out_by=frozenset({"hl", "dbhl"}),
+    ),
+    _Measure("levels in dB nHL", {"nhl", "dbnhl"}, ruled_out_by=frozenset({"hl", "dbhl"})),
     _Measure("levels in another unit", {"dba", "dbfs", "fs", "sl", "dbsl"}, in_captions=False),
     _Measure("levels of discomfort", {"ucl", "ull", "ldl", "ucls", "discomfort", "uncomfortable", "unbehaglichkeit"}),
     _Measure("comfortable levels", {"mcl", "comfortable"}),

@@ -1,6 +1,7 @@
 """Reads tables of hearing-aid gains."""
 
 import re
+import statistics
 from os import PathLike
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ _EXAMPLE = "ear,level,250,1000,4000\nleft,50,10,22,30\nleft,80,0,12,15\nright,50
 _LEVEL_HEADINGS = frozenset({"level", "levels", "input", "spl", "dbspl", "pegel", "niveau"})
 # Fitting programs also give targets as levels in the ear, which would be deafening as gains.
 _OUTPUT_WORDS = {"output", "outputs", "rear", "resr", "mpo", "ospl"}
+_MOST_RISING_GAIN_DB = 35  # a prescription gives loud sound no more gain than softer sound, let alone this much
 
 
 class Gains(NamedTuple):
@@ -25,17 +27,32 @@ def read_gain_table(path: str | PathLike[str]) -> dict[str, Gains]:
     with reading(path, "a gain table", _EXAMPLE):
         table = read_table(path, _LEVEL_HEADINGS)
         _refuse_output_levels(table)
-        return {ear: _gains(entries) for ear, entries in table.by_ear().items()}
+        by_ear = {ear: _gains(entries) for ear, entries in table.by_ear().items()}
+        for gains in by_ear.values():
+            _refuse_rising_values(gains)
+        return by_ear
 
 
 def _refuse_output_levels(table: Table) -> None:
     for text in [*table.titles, *{entry.name for entry in table.entries}]:
-        if _OUTPUT_WORDS.intersection(found := words(text)) and not {"gain", "gains"}.intersection(found):
+        found = set(words(text))
+        if (found & _OUTPUT_WORDS or found >= {"aided", "response"}) and not found & {"gain", "gains"}:
             raise ValueError(f"{text!r} says that it holds output levels, and gains in dB are needed")
 
 
+def _refuse_rising_values(gains: Gains) -> None:
+    """Output levels that no word gives away."""
+    if len(gains.levels_db) > 1:
+        softer, loudest = map(statistics.median, gains.gains_db[-2:])
+        if loudest > max(softer, _MOST_RISING_GAIN_DB):
+            raise ValueError(
+                f"its values rise with the input level, to about {loudest:g} dB, as output levels in dB SPL do; "
+                "gains in dB are needed"
+            )
+
+
 def _level(entry: Entry) -> float:
-    numbers = re.findall(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?", without_reference(entry.name))
+    numbers = re.findall(r"(?:(?<!\S)-)?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?", without_reference(entry.name))
     if len(numbers) != 1:
         raise ValueError(
             f"each set of gains needs one input level in dB SPL as its name, and line {entry.line} has {entry.name!r}"

@@ -50,7 +50,9 @@ def _without_context(names: list[str]) -> list[str]:
     if any(map(_HTK_CONTEXT.fullmatch, names)):
         matches = [_HTK_CONTEXT.fullmatch(name) or _HTK_HALF_CONTEXT.fullmatch(name) for name in names]
         names = [match[1] if match else name for match, name in zip(matches, names, strict=True)]
-    return [_KALDI_PLACE.sub("", name) for name in names]
+    marked = [name for name in names if _KALDI_PLACE.search(name)]
+    is_kaldi = 2 * len(marked) > sum(name.lower() not in PAUSES for name in names if name)  # X-SAMPA's t_S is one phone
+    return [_KALDI_PLACE.sub("", name) for name in names] if is_kaldi else names
 
 
 def _columns(text: str) -> list[Segment]:
@@ -78,7 +80,9 @@ def _unquoted(cell: str) -> str:
 def _in_seconds(segments: list[Segment], units_per_second: float | None) -> list[Segment]:
     """A .lab file counts in seconds or, as HTK does, in 100 ns."""
     if not units_per_second:
-        is_htk = all(segment.end.is_integer() for segment in segments) and segments[-1].end > 1e5
+        # Phones that would last under 2 ms are counted in something else, such as samples.
+        long_enough = segments[-1].end > max(0.01, 0.002 * len(segments)) * HTK_UNITS_PER_SECOND
+        is_htk = long_enough and all(segment.end.is_integer() for segment in segments)
         units_per_second = HTK_UNITS_PER_SECOND if is_htk else 1
     return [Segment(start / units_per_second, end / units_per_second, phone) for start, end, phone in segments]
 

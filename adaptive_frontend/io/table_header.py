@@ -12,6 +12,7 @@ from .typed_table import Row, parse_number
 
 _HIGHEST_DB = 140  # a larger number is no level, gain or threshold
 _HIGHEST_KHZ = 20
+_TESTED_KHZ = {1, 1.5, 2, 3, 4, 6, 8}  # from 1 kHz up; unlike a count of columns, they leave out 5
 _MOST_TITLES = 100  # rows above the header
 _MOST_UNIT_ROWS = 2  # of text, between the header and the first numbers
 
@@ -53,7 +54,7 @@ def find_header(rows: list[Row]) -> Header:
         header_follows = any(_is_a_header(each) and not is_plain(each.text) for each in units)
         if header_follows or _is_a_header(rows[first]) or (not named and _lists_frequencies(rows[first])):
             continue  # this row is a title
-        if _lists_frequencies(row) and not any(_holds_frequencies(rows[first:], column) for column in named):
+        if _lists_frequencies(row) and not any(holds_frequencies(rows[first:], column) for column in named):
             units = [each for each in units if is_plain(each.text)]
             below = [each for each in rows[i + 1 :] if each not in units]
             return Header(row.cells, frequency_column=None, titles=rows[:i] + units, below=below)
@@ -82,12 +83,14 @@ def _lists_frequencies(row: Row) -> bool:
         return False
     if max(values) <= _HIGHEST_KHZ:
         is_named = any(FREQUENCY_HEADINGS.intersection(words(cell)) for cell in row.cells)
-        return is_named or (0 < values[0] < 1 and len(values) > 2 and values == sorted(set(values)))
+        rises = len(values) > 2 and values == sorted(set(values))
+        are_usual = values[0] == 1 and values[-1] > 4 and _TESTED_KHZ.issuperset(values)
+        return is_named or (rises and (0 < values[0] < 1 or are_usual))
     in_thousands = [cell for cell in cells if re.fullmatch(r"[1-9]\d?[.,]\d{3}", cell)]  # such as 1,000
     return len([value for value in values if value > _HIGHEST_DB]) + len(in_thousands) >= 2
 
 
-def _holds_frequencies(rows: list[Row], column: int) -> bool:
+def holds_frequencies(rows: list[Row], column: int) -> bool:
     values = [value for row in rows if (value := parse_number(row.cell(column))) is not None]
     return len(values) > 1 and (max(values) > _HIGHEST_DB or (0 < values[0] < 1 and max(values) <= _HIGHEST_KHZ))
 
@@ -109,7 +112,7 @@ def _with_unnamed_frequencies(rows: list[Row]) -> Header:
         column = next(column for column, cell in enumerate(row.cells) if cell)
         if row.is_comment or len(row.cells) < 2 or parse_number(row.cells[column]) is None:
             continue
-        if not _holds_frequencies(rows[i:], column):
+        if not holds_frequencies(rows[i:], column):
             continue
         if i and any(rows[i - 1].cells[column + 1 :]):
             return Header(rows[i - 1].cells, frequency_column=column, titles=rows[: i - 1], below=rows[i:])

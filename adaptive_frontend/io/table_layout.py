@@ -8,7 +8,7 @@ import re
 from os import PathLike
 from typing import NamedTuple
 
-from .table_header import find_header, frequency_and_label, frequency_hz
+from .table_header import find_header, frequency_and_label, frequency_hz, holds_frequencies
 from .table_words import (
     ASIDES,
     EAR_HEADINGS,
@@ -112,19 +112,30 @@ def read_table(path: str | PathLike[str], label_headings: frozenset[str] = froze
     rows_have_names = all(words(row.cells[0]) and parse_number(row.cells[0]) is None for row in body)
     if header.frequency_column is None and frequency_and_label(headings[0]) and rows_have_names:
         headings = ["", *headings]  # the corner cell was left out
+    frequency_column = header.frequency_column
+    if frequency_column is not None and _has_unheaded_row_numbers(body, len(headings), frequency_column):
+        headings, frequency_column = ["", *headings], frequency_column + 1
+    if second := next((row for row in body if row.cells == header.cells), None):
+        raise ValueError(f"line {second.line} starts a second table; keep one, with a column for each ear")
     _check_widths(body, headings, separator)
 
     headings = headings + [""] * (max(len(row.cells) for row in body) - len(headings))
     columns = [_Column(heading, [_or_empty(row.cell(i)) for row in body]) for i, heading in enumerate(headings)]
     table = Table(entries=[], titles=[row.text for row in header.titles], notes=[row.text for row in notes])
     lines = [row.line for row in body]
-    if header.frequency_column is None:
+    if frequency_column is None:
         _read_across(table, columns, lines, label_headings)
     else:
-        _read_down(table, columns, lines, label_headings, header.frequency_column)
+        _read_down(table, columns, lines, label_headings, frequency_column)
     if not any(entry.cell for entry in table.entries):
         raise ValueError("it has frequencies, but no values under a name such as left, right or both")
     return table
+
+
+def _has_unheaded_row_numbers(body: list[Row], width: int, frequency_column: int) -> bool:
+    """As R's write.table leaves them. Between commas, they might instead be the start of frequencies such as 1,5."""
+    numbered = all(len(row.cells) == width + 1 and row.cells[0] == str(i) for i, row in enumerate(body, 1))
+    return numbered and holds_frequencies(body, frequency_column + 1)
 
 
 def _or_empty(cell: str) -> str:
@@ -199,6 +210,12 @@ def _holds_values(column: _Column, label_headings: frozenset[str]) -> bool:
     return column.has_numbers and not (is_label or column.is_aside or asks_for_the_ear(column.heading))
 
 
+def _is_index(column: _Column, columns: list[_Column]) -> bool:
+    """pandas gives its row numbers no heading, and they skip the rows that were filtered out."""
+    others_are_named = len(columns) > 2 and all(each.heading for each in columns[1:])
+    return column is columns[0] and not column.heading and all(map(str.isdigit, column.cells)) and others_are_named
+
+
 def _read_down(
     table: Table, columns: list[_Column], lines: list[int], label_headings: frozenset[str], frequency_column: int
 ) -> None:
@@ -207,7 +224,7 @@ def _read_down(
     both_ears_named = all(any(ears_in(column.heading) == {ear} for column in columns) for ear in EARS)
     of_values, others = [], []
     for i, column in enumerate(columns):
-        if i == frequency_column or (i < frequency_column and column.counts_rows):
+        if i == frequency_column or (i < frequency_column and (column.counts_rows or _is_index(column, columns))):
             continue
         if not _holds_values(column, label_headings):
             others.append(column)

@@ -13,8 +13,12 @@ def _set(text: str) -> frozenset[str]:
 
 
 _EAR_NAMES = {
-    "left": _set("left links linkes linker linkeroor gauche izquierdo izquierda sinistro esquerdo esquerda venstre"),
-    "right": _set("right rechts rechtes rechter rechteroor droit droite derecho derecha destro direito direita hojre"),
+    "left": _set(
+        "left links linkes linker linkeroor gauche izquierdo izquierda sinistro esquerdo esquerda venstre vanster"
+    ),
+    "right": _set(
+        "right rechts rechtes rechter rechteroor droit droite derecho derecha destro direito direita højre høyre hoger"
+    ),
     BOTH: _set("both binaural bilateral beide"),
 }
 # These are initials and ordinary words too, so they name an ear only among words that we know.
@@ -43,7 +47,14 @@ _REFERENCE = re.compile(
     re.IGNORECASE,
 )
 # In running text, such as "P12 (R)" but not "R. Smith".
-_LOOSE_INITIALS = re.compile(r"(?<![^\W\d_])(?<!['’])(?:[LRlr]|[LR]E|A[DS]|[lr]e ear)(?![^\W_]|[.'’])")
+_LOOSE_INITIALS = re.compile(r"(?<![^\W\d_])(?<!['’])(?:[LRlr][Tt]?|[LR]E|A[DS]|O[DG]|[lr]e ear)(?![^\W_]|[.'’])")
+# As in "level re threshold" and "as tested", where they are no initials.
+_IN_A_PHRASE = re.compile(r"(?<=\w )re(?= \w)|\b[Aa]s(?= \w)")
+# One ear, also in languages whose left and right we do not know. "Real-ear gain" is of no one ear.
+_AN_EAR = re.compile(
+    r"(?i)(?<![^\W\d_])(?<!real.)(?:ear|ohr|oor|oreille|o[ií]do|orecchio|ouvido|öra|øre|korva|ucho|fül|kulak|[ву]?ухо|αυτί)"
+    r"(?![^\W\d_])|[耳귀]"
+)
 
 
 def without_reference(text: str) -> str:
@@ -72,7 +83,7 @@ def is_only_an_ear(text: str) -> bool:
 
 def ears_in(text: str) -> set[str]:
     """Which of "left", "right" and "both" a heading or a cell names."""
-    found = set(words(text))
+    found = set(words(text)) - {word.lower() for word in _IN_A_PHRASE.findall(text)}
     initials_count = not found.difference(_PLAIN, *_EAR_NAMES.values(), *_EAR_INITIALS.values())
     return {ear for ear in _EAR_NAMES if found & _EAR_NAMES[ear] or (initials_count and found & _EAR_INITIALS[ear])}
 
@@ -96,9 +107,10 @@ def ear_of_captions(titles: list[str], notes: list[str]) -> str:
     named = {}
     for caption in titles + notes:
         initials = _LOOSE_INITIALS.findall(without_reference(caption))
-        if not (ears := ears_in(caption).union(*map(ears_in, initials))):
+        ears = ears_in(caption).union(*map(ears_in, initials))
+        if not ears and not _AN_EAR.search(caption):
             continue
-        if len(ears) > 1 or caption not in titles or not _states_the_ear(caption):
+        if len(ears) != 1 or caption not in titles or not _states_the_ear(caption):
             raise ValueError(f"{caption!r} mentions an ear, but the table's own headings do not say which ear it is")
         named[ears.pop()] = caption
     if len(named) > 1:

@@ -101,7 +101,9 @@ class Corpus:
         for piece in _joined(audio.blocks(), PIECE_SECONDS * audio.sample_rate):
             end = start + len(piece) / audio.sample_rate
             if end - start < PIECE_SECONDS and segments and segments[-1].end > end + 0.5:
-                raise ValueError(f"{labels} runs to {segments[-1].end:g} s, past the recording's end")
+                raise ValueError(
+                    f"{labels} runs to {segments[-1].end:g} s, past the recording's end; check its unit of time"
+                )
             inside = [Segment(a - start, b - start, phone) for a, b, phone in segments if start <= a < end]
             if len(samples := resample_poly(piece, RATE, audio.sample_rate)) >= SLICE:
                 yield Recording(path, samples, inside, is_arpabet=in_arpabet)

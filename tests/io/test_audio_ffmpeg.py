@@ -151,3 +151,13 @@ def test_ogg_channels_come_in_wav_order(tmp_path, codec, channels):
     samples, rate = af.read_audio(tmp_path / "a.ogg")
     found = np.abs(np.fft.rfft(samples, rate, axis=0)).argmax(axis=0)
     np.testing.assert_allclose(found, frequencies[OGG_ORDER[channels]], atol=2)
+
+
+def test_an_aiff_file_with_more_sound_than_it_states_is_refused_but_notes_are_no_sound(tmp_path, speech):
+    soundfile.write(tmp_path / "a.aiff", speech, 16000)
+    content = (tmp_path / "a.aiff").read_bytes()
+    (tmp_path / "a.aiff").write_bytes(content + b"ANNO" + (9000).to_bytes(4) + bytes(9000))
+    np.testing.assert_array_equal(af.read_audio(tmp_path / "a.aiff")[0], speech)
+    (tmp_path / "a.aiff").write_bytes(content + content[-50_000:])
+    with pytest.raises(ValueError, match=r"stale header.* 3\.290 s"):
+        af.read_audio(tmp_path / "a.aiff")

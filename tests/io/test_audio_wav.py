@@ -1,5 +1,6 @@
 """WAV files with every kind of header, written here byte by byte."""
 
+import os
 import struct
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 import soundfile
 
 import adaptive_frontend as af
+from adaptive_frontend.io.audio import AudioFile
 
 SAMPLES = np.random.default_rng(0).integers(-32768, 32768, (8000, 2)).astype("<i2")
 EXPECTED = SAMPLES / 2**15
@@ -121,3 +123,12 @@ def test_a_damaged_header_never_gives_anything_but_samples_or_a_message(read):
             assert np.isfinite(read(content)).all()
         except ValueError as error:
             assert "a.wav" in str(error)
+
+
+@pytest.mark.parametrize("size", [None, 0])
+def test_a_file_that_shrinks_while_it_is_read_is_refused(tmp_path, size):
+    (tmp_path / "a.raw").write_bytes(wav(bytes(2_000_000), size=size))
+    audio = AudioFile(tmp_path / "a.raw")
+    os.truncate(tmp_path / "a.raw", 1_000_000)
+    with pytest.raises(ValueError, match="could not be read past"):
+        list(audio.blocks())

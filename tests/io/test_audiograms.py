@@ -29,6 +29,9 @@ def written(tmp_path, text, name="a.csv"):
         ",Right,Left\nHz,dB HL,dB HL\n250,-5,20\n1000,40,32.5\n4000,70,60\nPTA,35,37\n",
         "# Hz LE RE\n# measured twice\n250 20 -5\n1000 32.5 40\n4000 60 70\n",
         "| Hz | links | rechts |\n|---|---|---|\n| 250 | 20 | -5 |\n| 1000 | 32.5 | 40 |\n| 4000 | 60 | 70 |\n",
+        '"Hz" "left" "right"\n"1" 250 20 -5\n"2" 1000 32.5 40\n"3" 4000 60 70\n',
+        ",ear,Hz,dB\n7,L,250,20\n8,L,1000,32.5\n9,L,4000,60\n21,R,250,-5\n22,R,1000,40\n23,R,4000,70\n",
+        "Hz;højre;venstre\n250;-5;20\n1000;40;32,5\n4000;70;60\n",
         "250 1000 4000\nRight ear -5 40 70\nLeft ear 20 32.5 60\n",
         "Ear,Type,250,1000,4000,PTA\nR,BC,0,0,0,0\nR,AC,-5,40,70,35\nL,AC,20,32.5,60,37\nL,UCL,99,99,99,99\n",
         "Hz,left (dB re ISO 389),right (dB re ISO 389),left SPL\n250,20,-5,45\n1000,32.5,40,40\n4000,60,70,70\n",
@@ -91,7 +94,15 @@ def test_one_column_serves_both_ears_unless_it_names_one_and_gaps_are_bridged(tm
         ("Better ear: left\nHz,dB\n250,20\n1000,30", "mentions an ear"),
         ("P12 (R)\nHz,dB\n250,20\n1000,30", "mentions an ear"),
         ("Left ear\nHz,right\n250,20\n1000,30", "its title"),
-        ("Left ear\nHz,dB\n250,20\nRight ear\nHz,dB\n1000,30", "'Right ear' is not a frequency"),
+        ("Left ear\nHz,dB\n250,20\nRight ear\nHz,dB\n1000,30", "line 5 starts a second table"),
+        ("Hz,level re HL\n250,20\n1000,30", "either ear"),
+        ("Hz,threshold as tested\n250,20\n1000,30", "either ear"),
+        *(
+            (f"{title}\nHz,dB\n250,20\n1000,30", "mentions an ear")
+            for title in ("Worse ear", "P12 Rt", "右耳", "Ucho prawe")
+        ),
+        ("Sound pressure level\nHz,left\n250,20\n1000,30", "dB SPL"),
+        ("ABR, dB nHL\nHz,left\n250,20\n1000,30", "dB nHL"),
         ("type,250,1000\nleft\nAC,20,30", "either ear"),
         ("ear,250,1000\nleft,20,30\nright,NR,NR", "right at 250 Hz is 'NR'"),
         ("dB,Hz,ear\n20,250,L\nNR,1000,L\n30,4000,L", "'NR'"),
@@ -113,6 +124,12 @@ def test_one_column_serves_both_ears_unless_it_names_one_and_gaps_are_bridged(tm
 def test_ambiguous_or_wrong_audiograms_name_the_cause(tmp_path, text, cause):
     with pytest.raises(ValueError, match=cause):
         af.Audiogram.load(written(tmp_path, text))
+
+
+def test_kilohertz_from_one_are_told_from_a_count_of_columns(tmp_path):
+    assert af.Audiogram.load(written(tmp_path, "ear,1,2,4,8\nL,5,10,20,40")).frequencies_hz == (1000, 2000, 4000, 8000)
+    with pytest.raises(ValueError, match="no row lists frequencies"):
+        af.Audiogram.load(written(tmp_path, "ear,1,2,3,4\nL,5,10,20,40"))
 
 
 def test_a_refusal_shows_a_table_that_can_be_read(tmp_path):

@@ -53,9 +53,15 @@ def test_one_ears_gains_do_not_go_to_the_other(tmp_path, text):
         ("level,250,1000\n50,10,20\n50,0,12\n", "second gain"),
         ("Hz,left,right\n250,20,30\n1000,30,40\n", "input level"),
         ("DSL REAR targets\nlevel,250,1000\n50,70,82\n80,88,95\n", "output levels"),
+        ("DSL v5 targets\nlevel,250,1000\n50,70,82\n80,88,95\n", "output levels"),
+        ("Real-ear aided response\nlevel,250,1000\n65,70,82\n", "output levels"),
         ("ear,level,250,1000\nleft,50,10,20\n,80,0,12\n", "the ear is ''"),
     ],
 )
 def test_a_wrong_table_names_the_cause(tmp_path, text, cause):
     with pytest.raises(ValueError, match=cause):
         read_gain_table(written(tmp_path, text))
+
+
+def test_a_level_below_zero_keeps_its_sign(tmp_path):
+    assert read_gain_table(written(tmp_path, "level,250,1000\n-50,10,20\n-20,0,5"))["both"].levels_db == [-50, -20]

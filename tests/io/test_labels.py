@@ -136,3 +136,15 @@ def test_the_labels_that_users_brought(shared):
         assert read_labels(folder / name, 16000) == expected
     assert read_labels(folder / "sci.TextGrid", 16000) == [(0, 6.25e-5, "sil"), (6.25e-5, 0.2, "sil"), *expected[1:]]
     assert [segment.phone for segment in read_labels(folder / "sampa.TextGrid", 16000)][1:] == ["S", "s", "D", "d"]
+
+
+def test_x_sampas_tie_is_no_mark_of_kaldis(tmp_path):
+    lab(tmp_path / "a.lab", "t_S a: t @")
+    assert [segment.phone for segment in read_labels(tmp_path / "a.lab", 16000)] == ["t_S", "a:", "t", "@"]
+
+
+def test_times_in_samples_are_not_taken_for_htks_units(tmp_path):
+    (tmp_path / "a.lab").write_text("".join(f"{1600 * i} {1600 * (i + 1)} s\n" for i in range(100)))
+    soundfile.write(tmp_path / "a.wav", np.zeros(160_000), 16000)
+    with pytest.raises(ValueError, match="unit of time"):
+        list(study.Corpus(tmp_path))
