@@ -58,6 +58,8 @@ def open_window(
 ) -> None:
     clip = read_clip(file, channel) if file else None
     application = _application()
+    from PySide6.QtCore import QTimer
+
     from .preferences import user_store
     from .session import Session
     from .window import Window
@@ -65,6 +67,8 @@ def open_window(
     session = Session(settings or {}, user_store())
     window = Window(session, device=device, output=aid.output_device if aid else output, channel=channel, aid=aid)
     window.show()
+    for interrupt in signal.SIGINT, signal.SIGTERM:  # through the event loop, which may not have started yet
+        signal.signal(interrupt, lambda *_: QTimer.singleShot(0, window.close))
     gc.freeze()  # a full collection of numba's objects would stall the redraw
     sys.setswitchinterval(0.0005)  # while another thread compiles, a redraw waits this long for each turn
     if clip:
@@ -73,7 +77,5 @@ def open_window(
         window.commands.listen()
     if aid and session.source:
         window.run_aid(True)
-    for interrupt in signal.SIGINT, signal.SIGTERM:
-        signal.signal(interrupt, lambda *_: window.close())
     code = application.exec()
     leave_if_stuck(code)

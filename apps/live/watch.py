@@ -32,7 +32,8 @@ class Watch(QObject):
     def check(self, *, may_advise: bool) -> None:
         """Mere advice waits until `may_advise`, so that it hides no question."""
         source, (message, offers) = self._session.source, self._most_pressing()
-        if message == self._message or (message == TOO_QUIET and not may_advise and not self._message):
+        must_wait = message in (TOO_QUIET, PREPARING) and not may_advise and not self._message
+        if message == self._message or must_wait:
             return
         if self._message:
             self.taken_back.emit(self._message)

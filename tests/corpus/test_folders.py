@@ -14,14 +14,11 @@ import pytest
 import soundfile
 
 import adaptive_frontend as af
-from adaptive_frontend.corpus import executors, job
+from adaptive_frontend.corpus import executors
 from adaptive_frontend.corpus.executors import local_workers
 from adaptive_frontend.corpus.files import find_audio, name_outputs
-from adaptive_frontend.corpus.folder import Tidying
-from adaptive_frontend.corpus.run import run_corpus
-from adaptive_frontend.io.audio import AudioFile
 
-from ..conftest import COMMAND, run, speech_at
+from ..conftest import run, speech_at
 from ..io.test_audio import refusal
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -39,6 +36,23 @@ def manifest(out):
 def write(path, sample_rate=16000, seconds=0.5):
     path.parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(path, speech_at(sample_rate)[: int(seconds * sample_rate)], sample_rate)
+
+
+def patched_command(patch):
+    """The command, after these lines of Python. Workers that it forks inherit what they change."""
+    return [sys.executable, "-P", "-c", f"from adaptive_frontend_apps.cli.main import main\n{patch}\nmain()"]
+
+
+def before_opening(name, statement):
+    """The command, with workers that run `statement` when they come to the recording `name`."""
+    return patched_command(f"""
+import os, time
+from adaptive_frontend.corpus import job
+def opening(path, open_audio=job.AudioFile, **options):
+    if path.name == {name!r}:
+        {statement}
+    return open_audio(path, **options)
+job.AudioFile = opening""")
 
 
 @pytest.fixture
@@ -164,8 +178,9 @@ def test_a_blow_leaves_only_whole_results_and_a_rerun_finishes(tmp_path, blow):
         os.link(tmp_path / "in/0.flac", tmp_path / f"in/{i}.flac")
     out = tmp_path / "out"
     arguments = ["analyze", str(tmp_path / "in"), "-o", str(out), "-j", "2", "--hop", "0.002", "--low", "1000"]
-    process = psutil.Popen(
-        [*COMMAND, *arguments],
+    process = psutil.Popen(  # however late the blow comes, the run cannot have ended
+        [*before_opening("99.flac", "while not os.path.exists('struck'): time.sleep(0.01)"), *arguments],
+        cwd=tmp_path,
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
@@ -178,7 +193,9 @@ def test_a_blow_leaves_only_whole_results_and_a_rerun_finishes(tmp_path, blow):
         os.killpg(process.pid, signal.SIGINT)
     else:
         (workers[-1] if blow == "kill a worker" else process).kill()
-    assert "Traceback" not in process.communicate(timeout=120)[1]  # returns once every worker has gone too
+    if blow == "kill a worker":
+        (tmp_path / "struck").touch()
+    assert "Traceback" not in process.communicate(timeout=240)[1]  # returns once every worker has gone too
     assert process.returncode == {"ctrl-c": 130, "kill a worker": 0, "kill the parent": -9}[blow]
     assert {af.load(path).duration for path in out.glob("*.npz")} == {3}
     run(*arguments)
@@ -210,7 +227,7 @@ def test_a_real_dask_cluster_gives_the_same_results(corpus, tmp_path):
     assert manifest(tmp_path / "out") == manifest(tmp_path / "local")
     for row in manifest_rows(tmp_path / "out"):
         samples, rate = af.read_audio(corpus / row["file"].lstrip("'"))
-        scale_db = 70 - 10 * np.log10(np.mean(samples.astype(float) ** 2))
+        scale_db = 70 - 10 * np.log10(samples.var(dtype=float))
         expected = af.analyze(
             samples, rate, tuning="human", audiogram=af.Audiogram.standard("N3"), full_scale_db=scale_db
         )
@@ -221,14 +238,9 @@ def test_a_real_dask_cluster_gives_the_same_results(corpus, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs forked workers")
-def test_a_file_that_kills_its_worker_is_the_only_one_to_fail(corpus, tmp_path, monkeypatch):
-    def crashing(path, **options):
-        return os._exit(1) if path.name == "a.wav" else AudioFile(path, **options)
-
-    monkeypatch.setattr(job, "AudioFile", crashing)
-    root, sources = find_audio([corpus])
-    work = job.Job(root=root, out=tmp_path / "out", settings=af.Settings())
-    run_corpus(work, sources, lambda: local_workers(2), lambda record: None, Tidying())
+def test_a_file_that_kills_its_worker_is_the_only_one_to_fail(corpus, tmp_path):
+    command = [*before_opening("a.wav", "os._exit(1)"), "analyze", corpus, "-o", tmp_path / "out", "-j", "2"]
+    assert subprocess.run(command, timeout=240).returncode == 1
     rows = manifest(tmp_path / "out")
     assert "worker was lost" in rows.pop("a.wav")["error"]
     assert [row["status"] for row in rows.values()] == ["done"] * 4

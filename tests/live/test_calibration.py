@@ -38,9 +38,10 @@ def test_a_calibration_stays_with_its_microphone_until_it_is_cleared(new_window,
     until(lambda: steady_for(window, 0.5, 64) and window.controls.meter.text == "64 dB, uncalibrated")
 
     def calibrated():  # a dropout on a busy machine makes the tone unsteady, and the user tries again
-        if not window.session.levels.calibrated and window.banner.text != "Measuring…":
+        is_right = window.session.levels.full_scale_db == pytest.approx(94 + 80 - 64, abs=0.1)
+        if not is_right and window.banner.text != "Measuring…":
             press(window, "K")
-        return window.controls.meter.text == "80 dB SPL" and window.banner.text != "Measuring…"
+        return is_right and window.controls.meter.text == "80 dB SPL" and window.banner.text != "Measuring…"
 
     until(calibrated)
     press(window, "V")

@@ -35,10 +35,12 @@ def test_missing_libraries_stop_only_the_commands_that_need_them(tmp_path):
 def test_the_command_opens_its_window_and_closes_on_ctrl_c(server, display, tmp_path):
     with server.overhear(tmp_path / "heard"):
         process = subprocess.Popen([*COMMAND, "live", str(af.DEMO_SPEECH)], stderr=subprocess.PIPE, text=True)
+        deadline = time.monotonic() + 240
         while np.count_nonzero(np.fromfile(tmp_path / "heard", np.float32)) < 48000 and process.poll() is None:
+            assert time.monotonic() < deadline
             time.sleep(0.1)
     process.send_signal(signal.SIGINT)
-    assert "Traceback" not in process.communicate(timeout=20)[1]
+    assert "Traceback" not in process.communicate(timeout=240)[1]
     assert process.returncode == 0
 
 

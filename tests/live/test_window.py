@@ -14,7 +14,7 @@ from ..conftest import QT_MISSING, speech_at, tone
 if QT_MISSING:
     pytest.skip(QT_MISSING, allow_module_level=True)
 
-from adaptive_frontend_apps.audio import portaudio
+from adaptive_frontend_apps.audio import portaudio, sources
 from adaptive_frontend_apps.audio.sounds import SOUNDS
 from adaptive_frontend_apps.live import commands, session, watch
 from adaptive_frontend_apps.live.keys import MENUS
@@ -190,6 +190,7 @@ def test_frozen_sound_is_analysed_anew_and_can_be_read_and_saved(window, hear, p
     hear(window, 0.3)
     press(window, "Space")
     timeline, history, length = window.timeline, window.session.history, len(window.session.last_minute())
+    played = window.session.source.written
     loud_at = 0.3 - history.rows / 1000
     timeline.level.setXRange(loud_at - 0.1, 0, padding=0)
     band = np.abs(history.frequencies - 4500).argmin()
@@ -227,7 +228,7 @@ def test_frozen_sound_is_analysed_anew_and_can_be_read_and_saved(window, hear, p
     window.commands.save_minute()
     assert "is an input" in window.banner.text
 
-    assert window.session.tape.count < length + 8000  # the file has waited
+    assert window.session.source.written < played + 200  # the file has waited, but for a block that was under way
     press(window, "Space")
     hear(window, 0.1)
     assert timeline.upper.viewRange()[0] == [-4, 0]
@@ -289,6 +290,19 @@ def test_it_keeps_drawing_and_says_so_while_filters_are_prepared(window, press, 
     until(lambda: window.session.history.choice.shape == "gammatone" and not window.banner.text)
 
 
+def test_the_wait_for_filters_hides_no_question(window, press, hear, qtbot, monkeypatch):
+    press(window, "1", "H")
+    compiled, history = threading.Event(), session.History
+    monkeypatch.setattr(session, "History", lambda *arguments: compiled.wait(120) and history(*arguments))
+    monkeypatch.setattr(watch, "PATIENCE_SECONDS", 0)
+    window.aid_panel.run.click()
+    qtbot.keyClick(window, "g")
+    hear(window, 0.1)
+    window.watch.check(may_advise=not window.banner.text)
+    compiled.set()
+    assert "headphones" in window.banner.text
+
+
 def test_it_fits_a_small_laptop_and_messages_grow_in_full_screen(window, press):
     press(window, "H")
     window.banner.say("A long message. " * 20, window.commands.offers)
@@ -335,10 +349,12 @@ def test_the_next_microphone_is_the_next_that_opens(new_window, press, monkeypat
     assert "Line In could not be opened" in window.statusBar().currentMessage()
 
 
-def test_the_window_outlives_the_server_and_offers_a_built_in_sound(window, server, until, hear):
+def test_the_window_outlives_the_server_and_offers_a_built_in_sound(window, server, until, hear, monkeypatch):
     hear(window, 0.1)
     server.kill()
-    until(lambda: "has stopped" in window.banner.text)
+    with monkeypatch.context() as impatient:
+        impatient.setattr(sources, "STALL_SECONDS", 1.5)
+        until(lambda: "has stopped" in window.banner.text)
     window.banner.buttons[1].click()
     assert "no audio input" in window.banner.text.lower()
     window.banner.buttons[0].click()
