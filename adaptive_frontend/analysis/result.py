@@ -48,7 +48,7 @@ class Analysis(Rows):
         )
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write an `.npz`, `.mat` or `.csv` file, by the suffix."""
+        """Write an `.npz`, `.mat` or `.csv` file, or `power` alone as `.npy`, by the suffix."""
         from .saving import write_parts
 
         write_parts([self], path)

@@ -1,8 +1,8 @@
-"""Writes results as .npz, .mat or .csv, from a stream's parts and in bounded memory (.mat apart)."""
+"""Writes results as .npz, .npy, .mat or .csv, from a stream's parts and in bounded memory (.mat apart)."""
 
 import json
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from functools import lru_cache
 from io import BytesIO
@@ -12,23 +12,23 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from ..io.arrays import write_array
 from ..io.atomic import atomic_write
 from ..io.spool import Spool, written_at_once
 from ..model.settings import FRAME_SECONDS, Settings
 from .rows import Rows, decibels, row_count
 
 FORMAT_VERSION = 2
+RESULT_SUFFIXES = ".npz", ".npy", ".mat", ".csv"
 MAX_MAT_BYTES = (2 << 30) - 1024  # of one variable in MATLAB's version 5 format
 _GROWING = "power", "times", "frame_times", "frame_level_db", "beta", "control", "bandwidths"
 _TOO_LARGE = "this result is over the 2 GB that a .mat file can hold; write .npz, or use fewer bands or a longer hop"
-Writer = Callable[[BinaryIO, dict[str, Spool], Rows], None]
 
 
-def writer_for(path: str | PathLike[str]) -> Writer:
-    try:
-        return WRITERS[Path(path).suffix.lower().removeprefix(".")]
-    except KeyError:
-        raise ValueError(f"{path} must end in .npz, .mat or .csv") from None
+def result_suffix(path: str | PathLike[str]) -> str:
+    if (suffix := Path(path).suffix.lower()) not in RESULT_SUFFIXES:
+        raise ValueError(f"{path} must end in .npz, .npy, .mat or .csv")
+    return suffix
 
 
 def check_fits(
@@ -36,13 +36,16 @@ def check_fits(
 ) -> None:
     """Refuse a recording of this length if its result would be too large for the format of `path`."""
     rows = row_count(sample_count, min(settings.hop, FRAME_SECONDS) * sample_rate)  # of power, or of bandwidths
-    if writer_for(path) is _write_mat and 4 * rows * channels * settings.bands > MAX_MAT_BYTES:
+    if result_suffix(path) == ".mat" and 4 * rows * channels * settings.bands > MAX_MAT_BYTES:
         raise ValueError(_TOO_LARGE)
 
 
 def write_parts(parts: Iterable[Rows], path: str | PathLike[str]) -> None:
     """Write consecutive parts as one result, in the format of the suffix."""
-    write = writer_for(path)
+    if (suffix := result_suffix(path)) == ".npy":
+        write_array(path, (part.power for part in parts))
+        return
+    write = {".npz": _write_npz, ".mat": _write_mat, ".csv": _write_csv}[suffix]
     with atomic_write(path) as file, ExitStack() as stack:
         folder = Path(file.name).parent
         spools: dict[str, Spool] = {}
@@ -52,7 +55,7 @@ def write_parts(parts: Iterable[Rows], path: str | PathLike[str]) -> None:
                 if name not in spools:
                     spools[name] = stack.enter_context(closing(Spool(values.dtype.type, folder)))
                 spool = spools[name]
-                if write is _write_mat and spool.nbytes + values.nbytes > MAX_MAT_BYTES:
+                if suffix == ".mat" and spool.nbytes + values.nbytes > MAX_MAT_BYTES:
                     raise ValueError(_TOO_LARGE)
                 spool.append(values)
         write(file, spools, part)
@@ -144,6 +147,3 @@ def write_track_lines(file: BinaryIO, part: Rows) -> None:
     if not file.tell():
         _write_header(file, "width", part.frequencies[: widths.shape[1]])
     _write_lines(file, part, part.frame_times, part.frame_level_db, part.beta, widths)
-
-
-WRITERS: dict[str, Writer] = {"npz": _write_npz, "mat": _write_mat, "csv": _write_csv}

@@ -12,14 +12,11 @@ from ..analysis.overview import Overview
 from ..analysis.recording import analyze_blocks
 from ..analysis.reference import measures_reference
 from ..analysis.result import Analysis
-from ..analysis.saving import WRITERS, check_fits, write_parts, write_track_lines
-from ..io.arrays import write_array
+from ..analysis.saving import check_fits, result_suffix, write_parts, write_track_lines
 from ..io.atomic import atomic_write
 from ..io.audio import AudioFile
 from ..io.figures import figure_format, save_figure
 from ..model.settings import Settings
-
-RESULT_SUFFIXES = (*(f".{name}" for name in WRITERS), ".npy")
 
 
 @dataclass(frozen=True)
@@ -58,8 +55,7 @@ class Summary:
 
 def refuse_suffixes(target: Path, *, picture: Path | None, track_csv: Path | None) -> None:
     """Raise now if `convert` could not write one of these."""
-    if target.suffix.lower() not in RESULT_SUFFIXES:
-        raise ValueError(f"{target} must end in {', '.join(RESULT_SUFFIXES[:-1])} or {RESULT_SUFFIXES[-1]}")
+    result_suffix(target)
     if picture:
         figure_format(picture)
     if track_csv and track_csv.suffix.lower() != ".csv":
@@ -77,7 +73,6 @@ def convert(
 ) -> Summary:
     """Analyse `audio` into `target`, and on request into a picture and a CSV of time, level and β."""
     summary, overview = Summary(), Overview() if picture else None
-    power_only = target.suffix.lower() == ".npy"
     passes, done = 2 if measures_reference(settings) else 1, 0
 
     def read() -> Iterator[np.ndarray]:
@@ -89,7 +84,7 @@ def convert(
             sample_count += len(block)
             yield block
         done += 1
-        if done < passes and not power_only:  # the length is now known, and the analysis is still to come
+        if done < passes:  # the length is now known, and the analysis is still to come
             check_fits(target, sample_count, audio.sample_rate, audio.channels, settings)
 
     def parts() -> Iterator[Analysis]:
@@ -103,10 +98,7 @@ def convert(
 
     with ExitStack() as stack:
         track = stack.enter_context(atomic_write(track_csv)) if track_csv else None
-        if power_only:
-            write_array(target, (part.power for part in parts()))
-        else:
-            write_parts(parts(), target)
+        write_parts(parts(), target)
     if overview and picture:
         from ..analysis.plot import draw
 

@@ -34,9 +34,11 @@ def decode(file: Any, name: str, offset: float) -> Iterator[Decoded]:
     if offset and _is_joined_ogg(file, size):
         offset = 0  # each part counts time from its own start, so a seek would go astray
     file.seek(0)
+    known_kind = "flac" if file.read(4) == b"fLaC" else None  # guessing it is a fifth of the work on a short file
+    file.seek(0)
     track = None
     try:
-        with av.open(file, "r", container_options=_OPTIONS, **_ANY_TAGS) as container:
+        with av.open(file, "r", known_kind, container_options=_OPTIONS, **_ANY_TAGS) as container:
             track = _Track(container, name)
             if track.go_towards(offset):
                 for position, samples in track.blocks():

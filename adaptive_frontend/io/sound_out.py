@@ -25,7 +25,7 @@ def write_sound(
     """24-bit PCM of samples within ±1, or float of any. `full_scale_db` is noted in the file, if it has room."""
     suffix = Path(path).suffix.lower()
     if suffix not in (allowed := (".wav", ".w64") if as_float else (".wav", ".w64", ".flac")):
-        raise ValueError(f"{path} must end in {' or '.join(allowed)}")
+        raise ValueError(f"{path} must end in {', '.join(allowed[:-1])} or {allowed[-1]}")
     subtype, sample_bytes = ("FLOAT", 4) if as_float else ("PCM_24", 3)
     failure, length = f"{path} could not be written, perhaps for lack of space", 0
     try:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from .calibration import InputLevel, refuse_two_calibrations
+from .calibration import InputLevel, output_scale_option, refuse_two_calibrations
 from .fitting import with_fitting
 from .options import Channel, Mix, chosen_channel
 from .terminal import counted, duration_text, progress
@@ -43,8 +43,7 @@ def aid(
     ] = False,
     input_level_db: InputLevel = None,
     output_full_scale_db: Annotated[
-        float | None,
-        typer.Option(help="dB SPL at the ear of an output with RMS 1 (default 110 for a file).", min=40, max=160),
+        float | None, output_scale_option("dB SPL at the ear of an output with RMS 1 (default 110 for a file).")
     ] = None,
     channel: Channel = None,
     mix: Mix = False,
@@ -208,11 +207,13 @@ def _write_sound(out: Path, audio: Any, processor: Any, *, as_float: bool) -> Li
     before, after = LevelMeter(), LevelMeter()
     aided = processor.process_blocks(map(before.add, _blocks(audio, processor, "Processing")))
     write_sound(out, map(after.add, aided), rate, ears, as_float=as_float, full_scale_db=output_db)
+    if processor.howled:
+        typer.echo("Warning: the aid howled and muted itself, so the output is silent from there on.", err=True)
     if processor.bad_gains:
         typer.echo(f"Warning: a rule gave NaN or +inf {processor.bad_gains} times, and each silenced a band.", err=True)
     if processor.bad_samples:
         typer.echo(f"Warning: a stage gave {processor.bad_samples} NaN or infinite samples, now silence.", err=True)
-    duration, delay_ms = duration_text(after.count / ears / rate), 1000 * processor.delay_samples / rate
+    duration, delay_ms = duration_text(after.length / rate), 1000 * processor.delay_samples / rate
     layout = "left and right" if ears == 2 else "mono"
     return [
         ("duration", f"{duration} at {rate} Hz; the {delay_ms:.1f} ms of delay is taken out"),

@@ -7,8 +7,8 @@ from typing import Any
 
 import typer
 
+from adaptive_frontend.analysis.saving import RESULT_SUFFIXES
 from adaptive_frontend.corpus.cluster import cluster_workers
-from adaptive_frontend.corpus.convert import RESULT_SUFFIXES
 from adaptive_frontend.corpus.dispatch import OpenWorkers
 from adaptive_frontend.corpus.executors import local_workers, usable_cores
 from adaptive_frontend.corpus.files import MANIFEST_NAME, find_audio

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .calibration import InputLevel, refuse_two_calibrations
+from .calibration import InputLevel, output_scale_option, refuse_two_calibrations
 from .options import Channel, Mix, chosen_channel, read_audiogram
 from .terminal import duration_text, progress
 
@@ -24,8 +24,7 @@ def simulate_loss(
     ] = None,
     input_level_db: InputLevel = None,
     output_full_scale_db: Annotated[
-        float | None,
-        typer.Option(help="dB SPL of an output with RMS 1 (default: as the input). 110 matches `aid`.", min=0, max=200),
+        float | None, output_scale_option("dB SPL of an output with RMS 1 (default: as the input). 110 matches `aid`.")
     ] = None,
     channel: Channel = None,
     mix: Mix = False,
@@ -56,7 +55,7 @@ def simulate_loss(
     layout = {1: "mono", 2: "left and right"}.get(simulation.channels, f"{simulation.channels} channels")
     typer.echo(
         f"{audio.name}\n"
-        f"  duration   {duration_text(before.count / audio.channels / audio.sample_rate)} at {audio.sample_rate} Hz\n"
+        f"  duration   {duration_text(before.length / audio.sample_rate)} at {audio.sample_rate} Hz\n"
         f"  input      {before.level_dbfs + full_scale_db:.1f} dB SPL, "
         f"where RMS 1 is {full_scale_db:.1f} dB SPL ({origin})\n"
         f"  output     {after.level_dbfs + output_db:.1f} dB SPL, where RMS 1 is {output_db:.1f} dB SPL; {layout}\n"

@@ -68,6 +68,8 @@ def read_audiogram(name: str, listener: str | None) -> Any:
     from adaptive_frontend.model.audiogram import STANDARD, Audiogram
 
     if name.upper() in STANDARD:
+        if listener:
+            raise ValueError(f"--listener names someone in a listeners.json, and {name} is a standard audiogram")
         return Audiogram.standard(name)
     if not Path(name).exists():
         raise ValueError(f"--audiogram {name} is not a file, nor one of {', '.join(STANDARD)}")

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from ..plugin.targets import TARGETS
+from .calibration import output_scale_option
 from .fitting import with_fitting
 
 
@@ -31,8 +32,7 @@ def export_plugin(
         typer.Option(help="A sample rate in Hz; may be repeated (default 16 to 96 kHz, the usual seven)."),
     ] = None,
     output_full_scale_db: Annotated[
-        float | None,
-        typer.Option(help="LV2 and C: the dB SPL of an output with RMS 1 (default 110).", min=40, max=200),
+        float | None, output_scale_option("LV2 and C: the dB SPL of an output with RMS 1 (default 110).")
     ] = None,
     native: Annotated[bool, typer.Option("--native", help="Tune to this CPU; others may not run it.")] = False,
     mha_version: Annotated[str, typer.Option(help="The openMHA host's major.minor, which must match.")] = "4.18",

@@ -43,6 +43,11 @@ def test_npz_opens_with_plain_numpy_and_loads_whole(result, tmp_path):
     assert (loaded.settings, loaded.duration) == (result.settings, result.duration)
 
 
+def test_npy_holds_the_power_alone(result, tmp_path):
+    result.save(tmp_path / "a.NPY")
+    np.testing.assert_array_equal(np.load(tmp_path / "a.NPY"), result.power, strict=True)
+
+
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_a_loaded_results_settings_repeat_the_analysis(tuning, speech, tmp_path):
     result = af.analyze(speech[:9000], 16000, frequencies=[300, 1234.5], **TUNINGS[tuning])

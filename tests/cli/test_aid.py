@@ -1,13 +1,16 @@
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
+from adaptive_frontend_apps.cli.main import app
 
 import adaptive_frontend as af
 
 from ..conftest import run, tone
+from ..feedback_loop import band_pass_path
 
 
 def test_the_file_is_aligned_and_scaled_as_for_playback(tmp_path, speech):
@@ -76,6 +79,52 @@ def test_a_feedback_path_at_another_rate_keeps_its_gain_and_delay(tmp_path):
     assert gain == pytest.approx(1 / (1 - 0.5), rel=0.01)
 
 
+@pytest.fixture
+def aided(tmp_path, monkeypatch, capsys):
+    """The command, in this process: what it makes of a sound at 16 kHz, in the sound's units, and what it warns of."""
+    monkeypatch.chdir(tmp_path)
+
+    def aid(sound, options):
+        soundfile.write("in.wav", sound, 16000, "FLOAT")
+        app(["aid", "in.wav", "-o", "out.wav", "--input-units", *options.split()], standalone_mode=False)
+        return soundfile.read("out.wav")[0], capsys.readouterr().err
+
+    return aid
+
+
+@pytest.mark.parametrize(
+    ("options", "past_stability_db", "outcome"),
+    [
+        ("", 4, "howls"),
+        ("--no-feedback-cancellation", 4, "howls"),
+        ("--howl-muting", 4, "mutes"),
+        ("--feedback-cancellation", 4, "works"),
+        ("--feedback-cancellation", 50, "mutes"),
+        ("--feedback-cancellation --no-howl-muting", 50, "howls"),
+    ],
+)
+def test_the_options_against_feedback(aided, speech, options, past_stability_db, outcome):
+    path = band_pass_path(0, 16000, 0.01) * 10 ** ((past_stability_db - 20) / 20)
+    soundfile.write("path.wav", path, 16000, "FLOAT")
+    Path("gains.csv").write_text("level,250,4000\n50,20,20\n80,20,20\n")
+    sound, fitting = np.tile(speech, 2) / 3, "--prescription gains.csv --expansion-db off"
+    out, warnings = aided(sound, f"{fitting} --feedback-path path.wav {options}")
+    ratio = out[len(speech) :].std() / (10 * sound.std())
+    assert {"howls": ratio > 4, "mutes": ratio == 0, "works": 0.8 < ratio < 1.25}[outcome], ratio
+    assert ("muted itself" in warnings) == (outcome == "mutes")
+
+
+def test_two_microphones_keep_the_front_and_cut_the_back(aided):
+    travel_seconds = 0.012 / 343
+    time = np.arange(32000)[:, None] / 16000
+    gains_db = []
+    for lags in [0, travel_seconds], [travel_seconds, 0]:  # of the front microphone and the rear one
+        sound = 0.02 * np.sin(2 * np.pi * 1500 * (time - lags))
+        gains_db.append(20 * np.log10(aided(sound, "--microphones 2")[0][16000:-1000].std() / sound.std()))
+    assert gains_db[0] == pytest.approx(0, abs=2)
+    assert gains_db[1] < -15
+
+
 def test_a_report_needs_no_recording(tmp_path):
     assert "highest" in run("aid", "--audiogram", "N3", "--report", tmp_path / "box.pdf")
     assert (tmp_path / "box.pdf").read_bytes().startswith(b"%PDF")
@@ -108,6 +157,8 @@ def test_unlike_ears_make_a_mono_recording_stereo(tmp_path):
         ("-o a.wav --audiogram N3 --set depth=3", "depth is not a control or parameter"),
         ("-o a.wav --audiogram N3 --microphones 2", "gives 1 channel"),
         ("-o a.wav --audiogram N3 --prescription rule.py:fails", "TypeError"),
+        ("-o a.wav --audiogram N3 --listener L1", "standard audiogram"),
+        ("-o a.wav --audiogram N3 --howl-muting --no-howl-muting", "not both"),
         ("-o a.wav --audiogram N9", "N1, N2"),
         ("-o a.mp3 --audiogram N3", "must end in"),
         ("-o a.wav --audiogram N3 --prescription nal-nl2", "nal-r"),

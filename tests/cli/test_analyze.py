@@ -46,8 +46,18 @@ def test_standard_input_is_calibrated_and_analysed(tmp_path):
     with af.DEMO_SPEECH.open("rb") as file:
         run("analyze", "-", "-o", "a.npz", "--input-level-db", 80, "--tuning", "erb", stdin=file, cwd=tmp_path)
     result, samples = af.load(tmp_path / "a.npz"), af.read_audio(af.DEMO_SPEECH)[0]
-    assert 10 * np.log10(np.mean(samples**2)) + result.settings.full_scale_db == pytest.approx(80, abs=0.001)
+    assert 10 * np.log10(samples.var()) + result.settings.full_scale_db == pytest.approx(80, abs=0.001)
     np.testing.assert_array_equal(result.power, af.analyze_file(af.DEMO_SPEECH, tuning="erb").power)
+
+
+def test_a_constant_offset_does_not_count_towards_the_input_level(tmp_path, monkeypatch, speech):
+    monkeypatch.chdir(tmp_path)
+    for name, sound in ("a.wav", speech[:, None] + [0.3, -0.2]), ("flat.wav", np.full((9999, 2), 0.3)):
+        write_sound(name, [sound], 16000, 2, as_float=True)
+    app(["analyze", "a.wav", "-o", "a.npz", "--input-level-db", "65"], standalone_mode=False)
+    assert af.load("a.npz").settings.full_scale_db == pytest.approx(65 - 10 * np.log10(speech.var()), abs=0.01)
+    with pytest.raises(ValueError, match="silent"):
+        app(["analyze", "flat.wav", "-o", "a.npz", "--input-level-db", "65"], standalone_mode=False)
 
 
 @pytest.mark.parametrize(
