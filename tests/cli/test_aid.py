@@ -93,25 +93,27 @@ def aided(tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(
-    ("options", "past_stability_db", "outcome"),
+    ("options", "cancels", "mutes", "outcome"),
     [
-        ("", 4, "howls"),
-        ("--no-feedback-cancellation", 4, "howls"),
-        ("--howl-muting", 4, "mutes"),
-        ("--feedback-cancellation", 4, "works"),
-        ("--feedback-cancellation", 50, "mutes"),
-        ("--feedback-cancellation --no-howl-muting", 50, "howls"),
+        ("", False, False, "howls"),
+        ("--howl-muting --no-feedback-cancellation", False, True, "mutes"),
+        ("--feedback-cancellation", True, True, "works"),
+        ("--feedback-cancellation --no-howl-muting", True, False, "works"),
     ],
 )
-def test_the_options_against_feedback(aided, speech, options, past_stability_db, outcome):
-    path = band_pass_path(0, 16000, 0.01) * 10 ** ((past_stability_db - 20) / 20)
+def test_the_options_against_feedback(aided, speech, options, cancels, mutes, outcome):
+    path = np.float32(band_pass_path(0, 16000, 0.01) * 10 ** ((4 - 20) / 20))  # 4 dB past stability
     soundfile.write("path.wav", path, 16000, "FLOAT")
     Path("gains.csv").write_text("level,250,4000\n50,20,20\n80,20,20\n")
-    sound, fitting = np.tile(speech, 2) / 3, "--prescription gains.csv --expansion-db off"
-    out, warnings = aided(sound, f"{fitting} --feedback-path path.wav {options}")
-    ratio = out[len(speech) :].std() / (10 * sound.std())
+    sound = np.float32(np.concatenate([speech / 3, speech / 3, tone(1000, 16000, 2, 70)]))  # a tone is tested for howl
+    out, warnings = aided(sound, f"--prescription gains.csv --feedback-path path.wav {options}")
+    again = slice(len(speech), 2 * len(speech))
+    ratio = out[again].std() / (10 * sound[again].std())
     assert {"howls": ratio > 4, "mutes": ratio == 0, "works": 0.8 < ratio < 1.25}[outcome], ratio
     assert ("muted itself" in warnings) == (outcome == "mutes")
+    switches = {"feedback_cancellation": cancels, "howl_muting": mutes}
+    aid = af.HearingAid(16000, None, af.GainTable.load("gains.csv"), feedback_path=path, **switches)
+    np.testing.assert_array_equal(out, aid.process_whole(sound))
 
 
 def test_two_microphones_keep_the_front_and_cut_the_back(aided):

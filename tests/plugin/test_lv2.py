@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
@@ -13,7 +12,7 @@ import soundfile
 from adaptive_frontend_apps.plugin.description import uri_for
 from adaptive_frontend_apps.plugin.export import export
 
-from ..rig import require
+from ..rig import require, wait_for
 from .chains import AWKWARD_NAME, CHAIN, DEFAULT_AID, EVERYTHING, error_db, in_python, speech
 
 FITTINGS = {AWKWARD_NAME: DEFAULT_AID, "Chain": CHAIN, "Everything": EVERYTHING}
@@ -131,21 +130,15 @@ def test_jalv_runs_it_on_a_jack_server(bundles, tmp_path):
     def jack(*command):
         return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
 
-    def until(condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
-
     with ExitStack() as stack:
         jackd = "jackd", "--no-realtime", "--sync", "--timeout", "5000", "-d", "dummy", "-r", "48000", "-p", "1024"
         stack.enter_context(running(environment, *jackd))
-        until(lambda: "system" in jack("jack_lsp").stdout)
+        wait_for(lambda: "system" in jack("jack_lsp").stdout)
         stack.enter_context(running(environment, "jalv", "-n", "aid", "-c", "depth2_db=0", f"{uri_for('Chain')}#mono"))
         stack.enter_context(running(environment, "jack_metro", "-b", "300", "-A", "0.05", "-f", "1500", "-n", "beep"))
-        until(lambda: not jack("jack_connect", "beep:300_bpm", "aid:in").returncode)
+        wait_for(lambda: not jack("jack_connect", "beep:300_bpm", "aid:in").returncode)
         jack("jack_rec", "-f", tmp_path / "both.wav", "-d", "1", "-b", "32", "-B", "262144", "beep:300_bpm", "aid:out")
-        until(lambda: "latency = [ 192 192 ]" in jack("jack_lsp", "-l", "aid:out").stdout)
+        wait_for(lambda: "latency = [ 192 192 ]" in jack("jack_lsp", "-l", "aid:out").stdout)
 
     both = soundfile.read(tmp_path / "both.wav", dtype="float32")[0]
     expected = in_python(CHAIN, both[:, :1], 48000, {"depth2_db": 0})
