@@ -1,6 +1,7 @@
 """Checks callers' audio once, at the edge."""
 
 from collections.abc import Iterator
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ def as_columns(samples: Any, name: str) -> np.ndarray:
         raise ValueError(f"{name} must be an array of shape (samples,) or (samples, channels). {_BATCH}") from None
     if array.ndim == 1:
         return array[:, None]
+    if isinstance(samples, str | PathLike):
+        raise ValueError(f"{name} must be an array, and not a file's name; af.read_audio reads a file")
     if array.ndim == 3:
         raise ValueError(f"{name} must have shape (samples,) or (samples, channels), not {array.shape}. {_BATCH}")
     if array.ndim != 2 or array.shape[1] == 0:

@@ -181,9 +181,13 @@ class Commands(QObject):
             self.curve_loaded.emit(path.name, LevelCurve.load(path))
 
     @_guarded()
-    def load_audiogram(self) -> None:
-        if path := dialogs.file_to_open("Load an audiogram", "Audiograms (*.csv *.txt *.tsv *.json)"):
+    def load_audiogram(self, path: Path | None = None) -> None:
+        if path := path or dialogs.file_to_open("Load an audiogram", "Audiograms (*.csv *.txt *.tsv *.json)"):
             self.audiogram_loaded.emit(path.name, Audiogram.load(path))
+
+    def open_dropped(self, path: Path) -> None:
+        by_suffix = {".json": self.load_curve} | dict.fromkeys([".csv", ".tsv", ".txt"], self.load_audiogram)
+        by_suffix.get(path.suffix.lower(), self.play)(path)
 
     def set_reference_from_voice(self) -> None:
         prompt = f"Speak as you will lecture, for {VOICE_SECONDS:g} seconds…"

@@ -198,8 +198,10 @@ class Timeline(pg.GraphicsLayoutWidget):
             columns = history.rows // per_column
             end = columns * per_column
             upper, lower = (lane.scrolled_db(columns, rows // per_column, brightening, per_column) for lane in lanes)
-        pictures = upper, upper - lower if self.difference else lower
-        for image, values, range_db in zip(self.images, pictures, self._ranges_db, strict=True):
+        if self.difference:  # of what can be seen: where both are black, only rounding differs
+            black_db = self._ranges_db[0][0]
+            lower = np.maximum(upper, black_db) - np.maximum(lower, black_db)
+        for image, values, range_db in zip(self.images, (upper, lower), self._ranges_db, strict=True):
             image.setImage(values, autoLevels=False, levels=range_db)
             image.setRect(QRectF(-rows * HOP, 0, rows * HOP, values.shape[1]))
         evened = bool(np.abs(brightening.between(end - rows, end) - 1).max() > 0.1)

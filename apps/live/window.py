@@ -314,7 +314,7 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         path = next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
-        (self.commands.load_curve if path.suffix.lower() == ".json" else self.commands.play)(path)
+        self.commands.open_dropped(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         for timer in self.timers:

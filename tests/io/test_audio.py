@@ -255,6 +255,11 @@ def test_a_batch_of_clips_is_pointed_to_analyze_many(batch):
         af.analyze(batch, 16000)
 
 
+def test_a_files_name_in_place_of_samples_is_pointed_to_read_audio():
+    with pytest.raises(ValueError, match=r"af\.read_audio"):
+        af.analyze(af.DEMO_SPEECH, 16000)
+
+
 def test_a_file_that_was_only_opened_is_closed_as_soon_as_it_is_dropped():
     import psutil
 

@@ -36,8 +36,12 @@ def title(plot):
 
 def play_tone(window, tmp_path, frequency, level_db, name="in.wav"):
     soundfile.write(tmp_path / name, tone(frequency, 16000, 1, level_db), 16000, "FLOAT")
+    drop(window, tmp_path / name)
+
+
+def drop(window, path):
     mime = QMimeData()
-    mime.setUrls([QUrl.fromLocalFile(tmp_path / name)])
+    mime.setUrls([QUrl.fromLocalFile(path)])
     window.dropEvent(
         QDropEvent(QPointF(), Qt.DropAction.CopyAction, mime, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
     )
@@ -76,6 +80,22 @@ def test_the_gain_keys_sweep_a_sound_along_the_curve_and_the_picture_stays_brigh
     assert window.timeline.images[0].image[-1].max() == pytest.approx(70, abs=1)
     until(lambda: "&amp; vowel.wav" in window.status.text())
     assert window.status.textFormat() == Qt.TextFormat.PlainText
+
+
+def test_the_difference_is_blank_where_there_is_no_sound(window, press, hear, tmp_path):
+    play_tone(window, tmp_path, 4000, 76)
+    hear(window, 0.3)
+    press(window, "D")
+    difference_db, frequencies = window.timeline.images[1].image[-10:], window.session.history.frequencies
+    assert not difference_db[:, frequencies < 2000].any()
+    assert difference_db.max() > 6
+
+
+def test_a_dropped_audiogram_gives_the_ear_its_loss(window, until, tmp_path):
+    (tmp_path / "ears.CSV").write_text("Hz,both\n500,20\n4000,50\n")
+    drop(window, tmp_path / "ears.CSV")
+    until(lambda: "hearing loss" in title(window.timeline.upper))
+    assert window.session.history.choice.audiogram.left == (20, 50)
 
 
 def test_a_click_on_the_spectrogram_or_the_slice_picks_the_filter(window, qtbot):
