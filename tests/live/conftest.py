@@ -36,13 +36,12 @@ def store(tmp_path):
 
 @pytest.fixture
 def new_window(qtbot, server, store, monkeypatch):
-    from adaptive_frontend_apps.audio import portaudio, sources
+    from adaptive_frontend_apps.audio import sources
     from adaptive_frontend_apps.live.session import Session
     from adaptive_frontend_apps.live.window import Window
 
     # On a busy machine, a healthy sound server can be slow enough to pass for a dead one.
     monkeypatch.setattr(sources, "STALL_SECONDS", PATIENCE_MS / 1000)
-    monkeypatch.setattr(portaudio, "CLOSE_SECONDS", 10)
     windows = []
 
     def make(aid=None, **settings):
