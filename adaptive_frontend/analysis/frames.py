@@ -23,6 +23,7 @@ class Frames:
     settings: Settings  # with the reference that was used
     sample_count: int  # input taken so far
     first_frame: int = 0
+    stored_bandwidths: np.ndarray | None = None  # of a loaded result, since a later release may tune its filters anew
 
     @property
     def law(self) -> TuningLaw:
@@ -36,6 +37,8 @@ class Frames:
     @property
     def bandwidths(self) -> np.ndarray:
         """Each band's −10 dB bandwidth in each frame, in Hz, as float32."""
+        if self.stored_bandwidths is not None:
+            return self.stored_bandwidths
         law = self.law
         if not len(self.control):
             return np.empty((*self.frame_level_db.shape, len(self.frequencies)), np.float32)

@@ -59,12 +59,14 @@ def _analysis(archive: zipfile.ZipFile) -> Analysis:
     power, times, frequencies, starts, levels_db = (
         _array(archive, name) for name in ("power", "times", "frequencies", "frame_times", "frame_level_db")
     )
+    bandwidths = None if version == 1 else _array(archive, "bandwidths")
     law, frames = tuning_law(settings, sample_rate), (len(starts), *power.shape[1:-1])
     if (
         power.ndim not in (2, 3)
         or times.shape != power.shape[:1]
         or not frequencies.shape == law.centres.shape == power.shape[-1:]
         or levels_db.shape != frames
+        or (bandwidths is not None and bandwidths.shape != (*frames, len(frequencies)))
         or control.shape != ((*frames, len(frequencies)) if law.per_band else frames)
     ):
         raise ValueError("its arrays do not fit together")
@@ -75,6 +77,7 @@ def _analysis(archive: zipfile.ZipFile) -> Analysis:
         power=power,
         frame_level_db=levels_db,
         control=control,
+        stored_bandwidths=bandwidths,
         frequencies=frequencies,
         sample_rate=sample_rate,
         settings=settings,

@@ -38,11 +38,13 @@ class Analysis(Rows):
         _check_consecutive("frame", [(part.first_frame, len(part.control)) for part in with_frames])
         # A stream's empty parts may come before it knows its number of channels, so they are left out.
         with_rows, with_frames = with_rows or parts[-1:], with_frames or parts[-1:]
+        were_loaded = any(part.stored_bandwidths is not None for part in with_frames)
         return replace(
             parts[-1],
             power=np.concatenate([part.power for part in with_rows]),
             frame_level_db=np.concatenate([part.frame_level_db for part in with_frames]),
             control=np.concatenate([part.control for part in with_frames]),
+            stored_bandwidths=np.concatenate([part.bandwidths for part in with_frames]) if were_loaded else None,
             first_row=with_rows[0].first_row,
             first_frame=with_frames[0].first_frame,
         )

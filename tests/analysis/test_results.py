@@ -152,3 +152,17 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
         file.write(b"new")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_loaded_parts_keep_their_stored_bandwidths_whatever_the_filters_are_today(speech, tmp_path):
+    stream, loaded = af.FrontEnd(16000, tuning="human", bands=8), []
+    parts = [stream.process(speech[:4000]), stream.process(speech[4000:8000])]
+    for part in parts:
+        part.save(tmp_path / "a.npz")
+        with np.load(tmp_path / "a.npz") as stored:
+            arrays = dict(stored, bandwidths=2 * part.bandwidths)
+        np.savez(tmp_path / "a.npz", **arrays)
+        loaded.append(af.load(tmp_path / "a.npz"))
+    np.testing.assert_array_equal(
+        af.Analysis.concatenate(loaded).bandwidths, 2 * af.Analysis.concatenate(parts).bandwidths
+    )
