@@ -22,6 +22,8 @@ class SubbandStream(Stream):
     A sine of amplitude A at a band's centre gives a complex tone of magnitude A. The arguments are `FrontEnd`'s.
     """
 
+    __slots__ = ("_completed", "_tracks")
+
     @takes_settings
     def __init__(self, sample_rate: float, *, channels: int | None = None, **settings: Unpack[SettingKeywords]) -> None:
         super().__init__(sample_rate, channels, settings, full_rate=True)

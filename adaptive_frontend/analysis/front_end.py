@@ -17,6 +17,8 @@ class FrontEnd(Stream):
     The number of `channels` is taken from the first block unless it is given. A stream serves one thread at a time.
     """
 
+    __slots__ = ("_row",)
+
     @takes_settings
     def __init__(self, sample_rate: float, *, channels: int | None = None, **settings: Unpack[SettingKeywords]) -> None:
         super().__init__(sample_rate, channels, settings, full_rate=False)

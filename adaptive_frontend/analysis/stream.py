@@ -35,6 +35,12 @@ class OneAtATime:
 
 
 class Stream:
+    # With these, `stream.beta = 0.5` is refused. It would otherwise be stored, and have no effect.
+    __slots__ = (
+        "__weakref__", "_channels", "_declared_channels", "_engine", "_exclusive", "_flushed", "_frame", "_law",
+        "_references", "_sample_count", "_sample_rate", "_settings", "_states",
+    )  # fmt: skip
+
     def __init__(
         self, sample_rate: float, channels: int | None, settings: Mapping[str, Any], *, full_rate: bool
     ) -> None:

@@ -91,8 +91,9 @@ class Settings:
             raise ValueError(f"ear must be left or right, not {self.ear!r:.60}")
         if self.ear and not self.audiogram:
             raise ValueError("ear picks one ear of an audiogram, and no audiogram was given")
-        if not isinstance(self.outer_ear, bool):
+        if not isinstance(self.outer_ear, bool | np.bool_):
             raise ValueError(f"outer_ear must be True or False, not {self.outer_ear!r:.60}")
+        self.__dict__["outer_ear"] = bool(self.outer_ear)  # which JSON can store
 
     def _take_frequencies(self) -> None:
         centres = _checked_frequencies(self.frequencies)

@@ -72,6 +72,16 @@ def test_a_second_thread_is_refused_and_the_stream_stays_right(kind, speech):
     np.testing.assert_array_equal(getattr(got, "power", got), getattr(expected, "power", expected))
 
 
+@pytest.mark.parametrize("kind", [af.FrontEnd, af.SubbandStream])
+def test_a_setting_cannot_be_assigned_to_no_effect(kind):
+    with pytest.raises(AttributeError, match="beta"):
+        kind(16000).beta = 0.5
+
+
+def test_a_numpy_boolean_is_a_boolean():
+    assert af.FrontEnd(16000, tuning="human", outer_ear=np.True_).settings.outer_ear is True
+
+
 def test_a_copy_of_a_stream_goes_on_alike(speech):
     stream = af.FrontEnd(16000)
     stream.process(speech[:9000])
