@@ -4,7 +4,7 @@ import numpy as np
 
 from ..kernels import gammachirp as kernel
 from ..kernels.gammachirp import CHUNK, GammachirpState, GammachirpTables
-from ..kernels.vectors import LANES, aligned_zeros, whole_vectors
+from ..kernels.vectors import WIDTH, aligned_zeros, whole_vectors
 from ..model.gammachirp import HALF_LIFE_SECONDS, NOMINAL_LEVEL_DB
 from ..model.gammachirp_filters import Passive, passive_filters, quadrature_pair
 from ..model.human_law import HumanLaw
@@ -15,10 +15,10 @@ from ..model.settings import MAX_LEVEL_DB
 UPDATES_PER_SECOND = 16_000 / 3
 
 
-def _in_groups(rows: np.ndarray) -> np.ndarray:
-    """`(bands, rows)` as `(groups, rows, LANES)`. Spare lanes repeat the top band."""
-    padded = np.pad(rows, ((0, -len(rows) % LANES), (0, 0)), "edge")
-    return padded.reshape(-1, LANES, rows.shape[1]).transpose(0, 2, 1)
+def _in_vectors(rows: np.ndarray) -> np.ndarray:
+    """`(bands, rows)` as `(vectors, rows, WIDTH)`. Spare lanes repeat the top band."""
+    padded = np.pad(rows, ((0, -len(rows) % WIDTH), (0, 0)), "edge")
+    return padded.reshape(-1, WIDTH, rows.shape[1]).transpose(0, 2, 1)
 
 
 def _aligned(values: np.ndarray) -> np.ndarray:
@@ -31,19 +31,19 @@ def _passive_rows(passive: Passive, centres: np.ndarray, law: HumanLaw) -> np.nd
     sampled_peak = np.sinc(centres / law.sample_rate)  # on average, as samples miss the crest of a high tone
     unit = 10 ** ((law.settings.full_scale_db - NOMINAL_LEVEL_DB) / 20) / sampled_peak
     rows = np.empty((len(centres), kernel.PASSIVE_ROWS))
-    rows[:, kernel.INERTIA : kernel.STIFFNESS] = passive.inertia
-    rows[:, kernel.STIFFNESS : kernel.WEIGHTS] = -passive.stiffness
+    rows[:, kernel.TUNING : kernel.WEIGHTS : 2] = passive.inertia
+    rows[:, kernel.TUNING + 1 : kernel.WEIGHTS : 2] = -passive.stiffness
     rows[:, kernel.WEIGHTS : kernel.LISTENING_WEIGHTS] = passive.weights
     rows[:, kernel.LISTENING_WEIGHTS : kernel.RUMBLE] = passive.listening_weights
     rows[:, kernel.RUMBLE], rows[:, kernel.RUMBLE + 1] = passive.rumble_inertia, -passive.rumble_stiffness
     rows[:, kernel.UNIT] = unit
-    return _in_groups(rows)
+    return _in_vectors(rows)
 
 
 def _active_rows(polynomials: np.ndarray, all_pass: np.ndarray) -> np.ndarray:
-    by_band = polynomials.transpose(1, 2, 0).copy()
-    by_band[:, kernel.SECTIONS : 2 * kernel.SECTIONS] *= -1  # the stiffnesses
-    return _in_groups(np.column_stack([by_band.reshape(len(by_band), -1), all_pass.T]))
+    by_band = polynomials.transpose(1, 2, 0) / MAX_LEVEL_DB ** np.arange(kernel.TERMS)  # of the level in dB
+    by_band[:, kernel.STIFFNESSES : kernel.DRIVES] *= -1
+    return _in_vectors(np.column_stack([by_band.reshape(len(by_band), -1), all_pass.T]))
 
 
 def gammachirp_tables(law: HumanLaw) -> GammachirpTables:
@@ -53,38 +53,39 @@ def gammachirp_tables(law: HumanLaw) -> GammachirpTables:
         last_listener = bands - 1
     else:  # filters that only read the level follow the bands' own
         listeners = _passive_rows(passive_filters(law.listener_fr, rate), law.listener_centres, law)
-        passive, shift = np.concatenate([passive, listeners]), whole_vectors(bands)
+        passive, shift = np.concatenate([passive, listeners]), len(passive) * WIDTH
         last_listener = shift + bands - 1
-    all_pass = quadrature_pair(law.centres, rate)
+    all_pass, update_samples = quadrature_pair(law.centres, rate), round(rate / UPDATES_PER_SECOND)
     return GammachirpTables(
         passive=_aligned(passive),
         active=_aligned(np.array([_active_rows(ear, all_pass) for ear in law.active.swapaxes(0, 1)])),
         input_taps=_aligned(law.input_taps),
         listening_shift=shift,
         last_listener=last_listener,
-        update_samples=round(rate / UPDATES_PER_SECOND),
+        update_samples=update_samples,
+        updates_until=np.arange(CHUNK + update_samples) // update_samples,
         decay=0.5 ** (1 / (HALF_LIFE_SECONDS * rate)),
         least_db=law.control_range[0],
         most_db=law.control_range[1],
-        share_per_db=1 / MAX_LEVEL_DB,
     )
 
 
 def new_gammachirp(tables: GammachirpTables, ear: int) -> GammachirpState:
     """The state of one channel that has heard nothing but silence."""
-    passive_groups, groups = len(tables.passive), tables.active.shape[1]
-    lanes = whole_vectors(groups * LANES + tables.listening_shift) + LANES  # the last vector may start at any lane
+    passive_vectors, vectors = len(tables.passive), tables.active.shape[1]
+    lanes = whole_vectors(vectors * WIDTH + tables.listening_shift) + WIDTH  # the last vector may start at any lane
     levels = aligned_zeros(CHUNK // tables.update_samples + 2, lanes)
     levels[0] = tables.least_db
     return GammachirpState(
         ear=ear,
-        passive=aligned_zeros(passive_groups, kernel.PASSIVE_STATE_ROWS, LANES),
-        active=aligned_zeros(groups, kernel.ACTIVE_STATE_ROWS, LANES),
-        recent=aligned_zeros(len(tables.input_taps) + CHUNK + LANES),
-        level_sums=aligned_zeros(groups * LANES),
-        sound=aligned_zeros(CHUNK),
-        between=aligned_zeros(passive_groups, CHUNK, LANES),
+        passive=aligned_zeros(passive_vectors, kernel.PASSIVE_STATE_ROWS, WIDTH),
+        active=aligned_zeros(vectors, kernel.ACTIVE_STATE_ROWS, WIDTH),
+        recent=aligned_zeros(len(tables.input_taps) + CHUNK + WIDTH),
+        level_sums=aligned_zeros(passive_vectors * WIDTH),
         levels=levels,
-        parts=aligned_zeros(groups, CHUNK, 2, LANES),
+        sound=aligned_zeros(CHUNK),
+        paths=aligned_zeros(CHUNK, kernel.PATH_ROWS, WIDTH),
+        coefficients=aligned_zeros(len(levels), kernel.COEFFICIENTS, WIDTH),
+        parts=aligned_zeros(passive_vectors, CHUNK, 2, WIDTH),
         weights=aligned_zeros(2, CHUNK),
     )

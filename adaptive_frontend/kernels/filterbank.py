@@ -135,7 +135,7 @@ def advance_rows(
             tracks[measured, channel, LEVEL] = level_db + full_scale_db
             tracks[measured, channel, CONTROL] = rule.betas[beta]
             if chirps is not None:
-                gammachirp.close_frame(state.filters, end - start, tracks[measured, channel, CONTROL:])
+                gammachirp.close_frame(chirps, state.filters, start, end, tracks[measured, channel, CONTROL:])
             measured += 1
         while (cursor[OUTPUT] + 1) * timing.hop + timing.settling <= end and rows < len(power):
             close_row(state.pool, cursor[OUTPUT], first_band, power, (rows * power.shape[1] + channel) * power.shape[2])
@@ -198,6 +198,6 @@ def advance_signals(
                 tracks[measured, channel, LEVEL] = level_db + full_scale_db
                 tracks[measured, channel, CONTROL] = rule.betas[used]
                 if chirps is not None:
-                    gammachirp.close_frame(state.filters, end - start, tracks[measured, channel, CONTROL:])
+                    gammachirp.close_frame(chirps, state.filters, start, end, tracks[measured, channel, CONTROL:])
                 measured += 1
     return measured

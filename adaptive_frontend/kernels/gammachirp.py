@@ -1,7 +1,10 @@
 """The human ear's bank, a vector of bands at a time. `model/gammachirp_filters.py` explains the coefficients.
 
-A short chunk of input goes through two passes. The first runs the passive filters and reads each band's level. The
-second runs the active filters, each set by the level of a band above it. Nothing feeds back, so it is always stable.
+A short chunk of input first goes through the passive filters, which also give each band's level. Then it goes through
+the active filters, each set by the level of a band above it. Nothing feeds back, so it is always stable.
+
+The work is cut into several short loops over the chunk, so that the state of each fits in 16 vector registers.
+A *row* of a table or a state is one vector, with a band in each lane.
 """
 
 import math
@@ -13,57 +16,67 @@ from .jit import helper
 from .pooling import Pool, add_weighted, rising_half
 from .recursive import LEAST_POWER, OFFSET, weigh_run
 from .vector_math import log2, maximum, minimum
-from .vectors import LANES, WIDTH, Vector, fma, load, splat, splat_at, sqrt, store, store_complex
+from .vectors import WIDTH, Vector, fma, load, splat, splat_at, sqrt, store, store_complex
 
-CHUNK = 64  # samples: what the first pass leaves for the second stays in the fastest cache
+CHUNK = 64  # samples: what one loop leaves for the next stays in the cache
 LEAST_HELD = 1e-20  # so that a held peak does not decay into denormals
+DOUBLING_DB = 20 * math.log10(2)
 RESONATORS, SECTIONS, TERMS = 6, 4, 4  # of the passive filter, of the active one, and of a polynomial
 
-# Where a group's rows start in `tables.passive`. Stiffnesses are stored negated, here and below.
-INERTIA = 0
-STIFFNESS = INERTIA + RESONATORS
-WEIGHTS = STIFFNESS + RESONATORS
-LISTENING_WEIGHTS = WEIGHTS + 2 * RESONATORS
-RUMBLE = LISTENING_WEIGHTS + 2 * RESONATORS  # the high-pass's inertia and stiffness
+# Rows of `tables.passive`. Stiffnesses are stored negated, here and below.
+TUNING = 0  # each resonator's inertia and stiffness
+WEIGHTS = TUNING + 2 * RESONATORS  # of u and v of each resonator after the first
+LISTENING_WEIGHTS = WEIGHTS + 2 * (RESONATORS - 1)
+RUMBLE = LISTENING_WEIGHTS + 2 * (RESONATORS - 1)  # the high-pass's inertia and stiffness
 UNIT = RUMBLE + 2  # turns a held peak into units of 50 dB SPL
 PASSIVE_ROWS = UNIT + 1
 
-# In `state.passive`, after u and v of each resonator.
+# Rows of `state.passive`, after u and v of each resonator.
 HELD = 2 * RESONATORS  # the two paths' peaks
 RUMBLE_STATE = HELD + 2
 PASSIVE_STATE_ROWS = RUMBLE_STATE + 2
 
-# In `tables.active`, after the polynomials: each section's inertia, stiffness and drive, and then the gain.
-ALL_PASS = (3 * SECTIONS + 1) * TERMS
+# The first three resonators take up this many rows of the tuning or the state, and this many of the weights.
+EARLY, EARLY_WEIGHTS = 6, 4
+
+# Rows of `state.paths`, for each sample: what the first three resonators leave for the others.
+PUSH, PASSIVE, LISTENING = range(3)
+PATH_ROWS = 3
+
+# Rows of `state.coefficients`, for each level. `tables.active` has a polynomial for each, and then two more rows.
+INERTIAS, STIFFNESSES, DRIVES, GAIN = range(0, 4 * SECTIONS, SECTIONS)
+COEFFICIENTS = GAIN + 1
+ALL_PASS = COEFFICIENTS * TERMS
 ACTIVE_ROWS = ALL_PASS + 2
-ACTIVE_STATE_ROWS = 2 * SECTIONS + 2  # every u, every v, and the all-pass filters' memories
+ACTIVE_STATE_ROWS = 2 * SECTIONS + 3  # u and v of each section, and the all-pass filters' last input and outputs
 
 
 class GammachirpTables(NamedTuple):
-    passive: np.ndarray  # (groups, PASSIVE_ROWS, LANES): the bands, and then any filters that only read the level
-    active: np.ndarray  # (ears, groups, ACTIVE_ROWS, LANES)
+    passive: np.ndarray  # (vectors, PASSIVE_ROWS, WIDTH): the bands, and then any filters that only read the level
+    active: np.ndarray  # (ears, vectors, ACTIVE_ROWS, WIDTH)
     input_taps: np.ndarray  # the outer and middle ear
     listening_shift: int  # a band's level is read this many lanes higher...
     last_listener: int  # ...but no higher than this
-    update_samples: int  # how often the level sets the active filters
+    update_samples: int  # the levels are read, and set the active filters, at every multiple of this
+    updates_until: np.ndarray  # n // update_samples, for each n that a chunk needs
     decay: float  # of a held peak, each sample
     least_db: float
     most_db: float
-    share_per_db: float  # turns a level into the polynomials' variable
 
 
 class GammachirpState(NamedTuple):
     ear: int
-    passive: np.ndarray
-    active: np.ndarray
+    passive: np.ndarray  # (vectors, PASSIVE_STATE_ROWS, WIDTH)
+    active: np.ndarray  # (vectors, ACTIVE_STATE_ROWS, WIDTH)
     recent: np.ndarray  # input: what the outer ear still needs, and then a chunk
-    level_sums: np.ndarray  # (lanes,): over this frame's samples
+    level_sums: np.ndarray  # (lanes,): over this frame's updates
+    levels: np.ndarray  # (updates + 1, lanes): the level in force when a chunk begins, and at each of its updates
     # Scratch for one chunk.
     sound: np.ndarray  # (CHUNK,): what enters the cochlea
-    between: np.ndarray  # (groups, CHUNK, LANES): the passive filters' output
-    levels: np.ndarray  # (updates + 1, lanes): row 0 is the level in force when the chunk begins
-    parts: np.ndarray  # (groups, CHUNK, 2, LANES): the bands' real and imaginary parts
-    weights: np.ndarray  # (2, CHUNK): in the earlier and the later row
+    paths: np.ndarray  # (CHUNK, PATH_ROWS, WIDTH)
+    coefficients: np.ndarray  # (updates + 1, COEFFICIENTS, WIDTH)
+    parts: np.ndarray  # (vectors, CHUNK, 2, WIDTH): the bands' real and imaginary parts
+    weights: np.ndarray  # (2, CHUNK): in the earlier and the later row of the cochleagram
 
 
 @helper
@@ -87,154 +100,163 @@ def _enter(tables: GammachirpTables, state: GammachirpState, samples: np.ndarray
 
 
 @helper
-def _row(array: np.ndarray, at: int, row: int) -> Vector:
-    return load(array, at + row * LANES)
+def _row(array: np.ndarray, row: int) -> Vector:
+    return load(array, row * WIDTH)
+
+
+@helper
+def _six_rows(array: np.ndarray, first: int) -> tuple[Vector, ...]:
+    return (
+        _row(array, first), _row(array, first + 1), _row(array, first + 2),
+        _row(array, first + 3), _row(array, first + 4), _row(array, first + 5),
+    )  # fmt: skip
+
+
+@helper
+def _store_rows(array: np.ndarray, first: int, values: tuple[Vector, ...]) -> None:
+    for i in range(len(values)):
+        store(array, (first + i) * WIDTH, values[i])
 
 
 @helper
 def _resonate(inertia: Vector, minus_stiffness: Vector, u: Vector, v: Vector, push: Vector) -> tuple[Vector, Vector]:
-    v = fma(minus_stiffness, u, fma(inertia, v, push))
-    return u + v, v
+    force = fma(minus_stiffness, u, push)
+    return u + v, fma(inertia, v, force)
 
 
 @helper
-def _passive_step(table: np.ndarray, at: int, z: tuple[Vector, ...], sample: Vector) -> tuple[Vector, ...]:
-    """Each resonator takes the previous position of the one before it, so that none has to wait for another."""
-    u0, v0 = _resonate(_row(table, at, INERTIA), _row(table, at, STIFFNESS), z[0], z[1], sample)
-    u1, v1 = _resonate(_row(table, at, INERTIA + 1), _row(table, at, STIFFNESS + 1), z[2], z[3], z[0])
-    u2, v2 = _resonate(_row(table, at, INERTIA + 2), _row(table, at, STIFFNESS + 2), z[4], z[5], z[2])
-    u3, v3 = _resonate(_row(table, at, INERTIA + 3), _row(table, at, STIFFNESS + 3), z[6], z[7], z[4])
-    u4, v4 = _resonate(_row(table, at, INERTIA + 4), _row(table, at, STIFFNESS + 4), z[8], z[9], z[6])
-    u5, v5 = _resonate(_row(table, at, INERTIA + 5), _row(table, at, STIFFNESS + 5), z[10], z[11], z[8])
-    return u0, v0, u1, v1, u2, v2, u3, v3, u4, v4, u5, v5
+def _three_resonators(tuning: tuple[Vector, ...], z: tuple[Vector, ...], push: Vector) -> tuple[Vector, ...]:
+    """`z` is u and v of each. A new u depends only on the last sample, so none has to wait for another."""
+    u0, v0 = _resonate(tuning[0], tuning[1], z[0], z[1], push)
+    u1, v1 = _resonate(tuning[2], tuning[3], z[2], z[3], u0)
+    u2, v2 = _resonate(tuning[4], tuning[5], z[4], z[5], u1)
+    return u0, v0, u1, v1, u2, v2
 
 
 @helper
-def _weighted_sum(table: np.ndarray, at: int, first_row: int, z: tuple[Vector, ...]) -> Vector:
-    positions, changes = _row(table, at, first_row) * z[0], _row(table, at, first_row + 1) * z[1]
-    for i in range(2, 2 * RESONATORS, 2):
-        positions = fma(_row(table, at, first_row + i), z[i], positions)
-        changes = fma(_row(table, at, first_row + i + 1), z[i + 1], changes)
-    return positions + changes
+def _weighted_sum(table: np.ndarray, first: int, z: tuple[Vector, ...], total: Vector) -> Vector:
+    for i in range(len(z)):
+        total = fma(_row(table, first + i), z[i], total)
+    return total
 
 
 @helper
-def _level_db(tables: GammachirpTables, s1: Vector, s2: Vector) -> Vector:
-    """50 + 20·log10(s1^1.5 / 2 + s2^0.5 / 2), within the range of the tables."""
-    doubled = fma(s1, sqrt(s1), sqrt(s2))
-    level_db = fma(log2(doubled), splat(20 * math.log10(2)), splat(50 - 20 * math.log10(2)))
-    return maximum(minimum(level_db, splat(tables.most_db)), splat(tables.least_db))
-
-
-@helper
-def _passive_pass(tables: GammachirpTables, state: GammachirpState, lane: int, count: int, first_update: int) -> None:
-    """Fill `state.between` for one vector of bands, and a row of `state.levels` at each update."""
-    group, part = lane // LANES, lane % LANES
-    table, at = tables.passive, group * PASSIVE_ROWS * LANES + part
-    kept, here = state.passive, group * PASSIVE_STATE_ROWS * LANES + part
-    z = (
-        _row(kept, here, 0), _row(kept, here, 1), _row(kept, here, 2), _row(kept, here, 3),
-        _row(kept, here, 4), _row(kept, here, 5), _row(kept, here, 6), _row(kept, here, 7),
-        _row(kept, here, 8), _row(kept, here, 9), _row(kept, here, 10), _row(kept, here, 11),
-    )  # fmt: skip
-    held1, held2 = _row(kept, here, HELD), _row(kept, here, HELD + 1)
-    rumble_u, rumble_v = _row(kept, here, RUMBLE_STATE), _row(kept, here, RUMBLE_STATE + 1)
-    decay, update, level_at = splat(tables.decay), first_update, lane
+def _begin_passive(tables: GammachirpTables, state: GammachirpState, vector: int, count: int) -> None:
+    """Run the high-pass and the first three resonators, into `state.paths`."""
+    table, kept = tables.passive[vector], state.passive[vector]
+    tuning, z = _six_rows(table, TUNING), _six_rows(kept, 0)
+    rumble_u, rumble_v = _row(kept, RUMBLE_STATE), _row(kept, RUMBLE_STATE + 1)
+    nothing = splat(-0.0)  # adding −0 is no work at all
     for i in range(count):
-        inertia, stiffness, before = _row(table, at, RUMBLE), _row(table, at, RUMBLE + 1), rumble_v
+        inertia, stiffness, before = _row(table, RUMBLE), _row(table, RUMBLE + 1), rumble_v
         rumble_u, rumble_v = _resonate(inertia, stiffness, rumble_u, rumble_v, splat_at(state.sound, i))
         high_passed = rumble_v - before  # that is what a resonator's acceleration is
-        z = _passive_step(table, at, z, high_passed + splat(OFFSET))
-        passive = _weighted_sum(table, at, WEIGHTS, z)
-        store(state.between, (group * CHUNK + i) * LANES + part, passive)
+        z = _three_resonators(tuning, z, high_passed + splat(OFFSET))
+        passive = _weighted_sum(table, WEIGHTS, z[2:], nothing)
+        listening = _weighted_sum(table, LISTENING_WEIGHTS, z[2:], nothing)
+        _store_rows(state.paths, i * PATH_ROWS, (z[4], passive, listening))
+    _store_rows(kept, 0, z)
+    _store_rows(kept, RUMBLE_STATE, (rumble_u, rumble_v))
+
+
+@helper
+def _finish_passive(tables: GammachirpTables, state: GammachirpState, vector: int, count: int, update: int) -> None:
+    """Run the last three resonators, and leave the passive filter's output in `state.parts`.
+
+    At each update, from sample `update` on, `state.levels` gets s1^1.5 + s2^0.5 of the two paths' held peaks.
+    """
+    table, kept, parts = tables.passive[vector], state.passive[vector], state.parts[vector]
+    tuning, z = _six_rows(table, TUNING + EARLY), _six_rows(kept, EARLY)
+    held1, held2 = _row(kept, HELD), _row(kept, HELD + 1)
+    decay, level_at = splat(tables.decay), vector * WIDTH
+    for i in range(count):
+        at = i * PATH_ROWS
+        z = _three_resonators(tuning, z, _row(state.paths, at + PUSH))
+        passive = _weighted_sum(table, WEIGHTS + EARLY_WEIGHTS, z, _row(state.paths, at + PASSIVE))
+        listening = _weighted_sum(table, LISTENING_WEIGHTS + EARLY_WEIGHTS, z, _row(state.paths, at + LISTENING))
+        store(parts, 2 * i * WIDTH, passive)
         held1 = maximum(passive, fma(held1, decay, splat(LEAST_HELD)))
-        held2 = maximum(_weighted_sum(table, at, LISTENING_WEIGHTS, z), fma(held2, decay, splat(LEAST_HELD)))
+        held2 = maximum(listening, fma(held2, decay, splat(LEAST_HELD)))
         if i == update:
-            unit = _row(table, at, UNIT)
             update, level_at = update + tables.update_samples, level_at + state.levels.shape[1]
-            store(state.levels, level_at, _level_db(tables, unit * held1, unit * held2))
-    for row in range(2 * RESONATORS):
-        store(kept, here + row * LANES, z[row])
-    for row, value in enumerate((held1, held2, rumble_u, rumble_v)):
-        store(kept, here + (HELD + row) * LANES, value)
+            s1, s2 = _row(table, UNIT) * held1, _row(table, UNIT) * held2
+            store(state.levels, level_at, fma(s1, sqrt(s1), sqrt(s2)))
+    _store_rows(kept, EARLY, z)
+    _store_rows(kept, HELD, (held1, held2))
 
 
 @helper
-def _polynomial(table: np.ndarray, at: int, which: int, x: Vector) -> Vector:
-    value = _row(table, at, which * TERMS + TERMS - 1)
-    for term in range(TERMS - 2, -1, -1):
-        value = fma(value, x, _row(table, at, which * TERMS + term))
-    return value
+def _levels_to_db(tables: GammachirpTables, state: GammachirpState, updates: int) -> None:
+    """Turn each new level into 50 + 20·log10(level / 2), within the range of the tables."""
+    levels, lanes = state.levels, state.levels.shape[1]
+    for row in range(lanes, (updates + 1) * lanes, lanes):
+        for lane in range(0, len(state.level_sums), WIDTH):
+            level_db = fma(log2(load(levels, row + lane)), splat(DOUBLING_DB), splat(50 - DOUBLING_DB))
+            level_db = maximum(minimum(level_db, splat(tables.most_db)), splat(tables.least_db))
+            store(levels, row + lane, level_db)
+            store(state.level_sums, lane, load(state.level_sums, lane) + level_db)
+        for lane in range(tables.last_listener + 1, lanes - WIDTH + 1, WIDTH):  # top bands all listen to the last one
+            store(levels, row + lane, splat_at(levels, row + tables.last_listener))
 
 
 @helper
-def _four_polynomials(table: np.ndarray, at: int, first: int, x: Vector) -> tuple[Vector, ...]:
-    return (
-        _polynomial(table, at, first, x), _polynomial(table, at, first + 1, x),
-        _polynomial(table, at, first + 2, x), _polynomial(table, at, first + 3, x),
-    )  # fmt: skip
+def _set_coefficients(table: np.ndarray, levels: np.ndarray, lane: int, count: int, coefficients: np.ndarray) -> None:
+    """Evaluate the polynomials at the first `count` levels of the vector that starts at `lane`."""
+    for which in range(coefficients.shape[1]):
+        row = which * TERMS
+        c0, c1, c2, c3 = _row(table, row), _row(table, row + 1), _row(table, row + 2), _row(table, row + 3)
+        for i in range(count):
+            x = load(levels, i * levels.shape[1] + lane)
+            store(coefficients, (i * COEFFICIENTS + which) * WIDTH, fma(fma(fma(c3, x, c2), x, c1), x, c0))
 
 
 @helper
-def _all_pass(coefficient: Vector, memory: Vector, sample: Vector) -> tuple[Vector, Vector]:
-    """The output, and the new memory."""
-    out = fma(coefficient, sample, memory)
-    return out, fma(splat(0) - coefficient, out, sample)
+def _section(coefficients: np.ndarray, at: int, u: Vector, v: Vector, sample: Vector) -> tuple[Vector, Vector, Vector]:
+    """Its new u and v, and its output."""
+    push = _row(coefficients, at + DRIVES) * sample
+    u, v = _resonate(_row(coefficients, at + INERTIAS), _row(coefficients, at + STIFFNESSES), u, v, push)
+    return u, v, sample + u
 
 
 @helper
-def _active_pass(tables: GammachirpTables, state: GammachirpState, lane: int, count: int, first_update: int) -> None:
-    """Fill `state.parts` for one vector of bands, with new coefficients from each update to the next."""
-    group, part = lane // LANES, lane % LANES
-    table, at = tables.active, (state.ear * tables.active.shape[1] + group) * ACTIVE_ROWS * LANES + part
-    kept, here = state.active, group * ACTIVE_STATE_ROWS * LANES + part
-    u0, u1, u2, u3 = _row(kept, here, 0), _row(kept, here, 1), _row(kept, here, 2), _row(kept, here, 3)
-    v0, v1, v2, v3 = _row(kept, here, 4), _row(kept, here, 5), _row(kept, here, 6), _row(kept, here, 7)
-    real_memory, imaginary_memory = _row(kept, here, 8), _row(kept, here, 9)
-    level_sum, level_at = load(state.level_sums, lane), lane + tables.listening_shift
-    begin, end = 0, min(first_update, count)
-    while begin < count:
-        level_db = load(state.levels, level_at)
-        x = level_db * splat(tables.share_per_db)
-        inertia, stiffness = _four_polynomials(table, at, 0, x), _four_polynomials(table, at, SECTIONS, x)
-        drive, gain = _four_polynomials(table, at, 2 * SECTIONS, x), _polynomial(table, at, 3 * SECTIONS, x)
-        for i in range(begin, end):
-            y0 = load(state.between, (group * CHUNK + i) * LANES + part)
-            y1 = y0 + u0
-            y2 = y1 + u1
-            y3 = y2 + u2
-            band = gain * (y3 + u3)
-            u0, v0 = _resonate(inertia[0], stiffness[0], u0, v0, drive[0] * y0)
-            u1, v1 = _resonate(inertia[1], stiffness[1], u1, v1, drive[1] * y1)
-            u2, v2 = _resonate(inertia[2], stiffness[2], u2, v2, drive[2] * y2)
-            u3, v3 = _resonate(inertia[3], stiffness[3], u3, v3, drive[3] * y3)
-            real, real_memory = _all_pass(_row(table, at, ALL_PASS), real_memory, band)
-            imaginary, imaginary_memory = _all_pass(_row(table, at, ALL_PASS + 1), imaginary_memory, band)
-            out = (group * CHUNK + i) * 2 * LANES + part
-            store(state.parts, out, real)
-            store(state.parts, out + LANES, imaginary)
-            level_sum = level_sum + level_db
-        begin, end, level_at = end, min(end + tables.update_samples, count), level_at + state.levels.shape[1]
-    store(state.level_sums, lane, level_sum)
-    for row, value in enumerate((u0, u1, u2, u3, v0, v1, v2, v3, real_memory, imaginary_memory)):
-        store(kept, here + row * LANES, value)
+def _run_active(
+    table: np.ndarray, kept: np.ndarray, coefficients: np.ndarray, in_force: np.ndarray, parts: np.ndarray
+) -> None:
+    """Replace the passive output in `parts` with the complex band. Sample i has the coefficients `in_force[i]`."""
+    u0, v0, u1, v1, u2, v2 = _six_rows(kept, 0)
+    u3, v3, before, real, imaginary = _row(kept, 6), _row(kept, 7), _row(kept, 8), _row(kept, 9), _row(kept, 10)
+    for i in range(len(in_force)):
+        at, band = in_force[i] * COEFFICIENTS, _row(parts, 2 * i)
+        u0, v0, band = _section(coefficients, at, u0, v0, band)
+        u1, v1, band = _section(coefficients, at + 1, u1, v1, band)
+        u2, v2, band = _section(coefficients, at + 2, u2, v2, band)
+        u3, v3, band = _section(coefficients, at + 3, u3, v3, band)
+        band = _row(coefficients, at + GAIN) * band
+        # Two first-order all-pass filters: y = coefficient·(x − last y) + last x.
+        real = fma(_row(table, ALL_PASS), band - real, before)
+        imaginary = fma(_row(table, ALL_PASS + 1), band - imaginary, before)
+        before = band
+        _store_rows(parts, 2 * i, (real, imaginary))
+    _store_rows(kept, 0, (u0, v0, u1, v1, u2, v2, u3, v3, before, real, imaginary))
 
 
 @helper
 def _filter(tables: GammachirpTables, state: GammachirpState, samples: np.ndarray, start: int) -> None:
     """Filter up to CHUNK samples, the first of which is number `start`, into `state.parts`."""
-    count, first_update, lanes = len(samples), -start % tables.update_samples, state.levels.shape[1]
-    updates = (count - first_update + tables.update_samples - 1) // tables.update_samples
+    count, first_update = len(samples), -start % tables.update_samples
+    in_force = tables.updates_until[tables.update_samples - first_update :][:count]
+    levels, updates = state.levels, in_force[-1]
     _enter(tables, state, samples)
-    for lane in range(0, len(tables.passive) * LANES, WIDTH):
-        _passive_pass(tables, state, lane, count, first_update)
-    for row in range(lanes, (updates + 1) * lanes, lanes):  # bands at the top all listen to the last one
-        for lane in range(tables.last_listener + 1, lanes - WIDTH + 1, WIDTH):
-            store(state.levels, row + lane, splat_at(state.levels, row + tables.last_listener))
-    for lane in range(0, len(state.active) * LANES, WIDTH):
-        _active_pass(tables, state, lane, count, first_update)
-    for lane in range(0, lanes, WIDTH):
-        store(state.levels, lane, load(state.levels, updates * lanes + lane))
+    for vector in range(len(state.passive)):
+        _begin_passive(tables, state, vector, count)
+        _finish_passive(tables, state, vector, count, first_update)
+    _levels_to_db(tables, state, updates)
+    for vector in range(len(state.active)):
+        table = tables.active[state.ear, vector]
+        _set_coefficients(table, levels, vector * WIDTH + tables.listening_shift, updates + 1, state.coefficients)
+        _run_active(table, state.active[vector], state.coefficients, in_force, state.parts[vector])
+    for lane in range(0, levels.shape[1], WIDTH):
+        store(levels, lane, load(levels, updates * levels.shape[1] + lane))
 
 
 @helper
@@ -249,13 +271,13 @@ def pool_span(
             row, end, later_total = weigh_run(
                 start + done, first, count, hop_samples, state.weights[0], state.weights[1]
             )
-            for lane in range(0, len(state.active) * LANES, WIDTH):
+            for lane in range(0, len(state.active) * WIDTH, WIDTH):
                 earlier = later = splat(0)
                 for i in range(first, end):
                     real, imaginary = _parts(state, lane, i)
                     power = fma(real, real, fma(imaginary, imaginary, splat(LEAST_POWER)))
-                    earlier = fma(splat_at(state.weights, i), power, earlier)
-                    later = fma(splat_at(state.weights, CHUNK + i), power, later)
+                    earlier = earlier + splat_at(state.weights, i) * power  # the next sum would wait longer for an fma
+                    later = later + splat_at(state.weights, CHUNK + i) * power
                 half = splat(0.5)  # a sine's power is half its amplitude squared
                 add_weighted(pool, row, lane, end - first - later_total, half * earlier)
                 add_weighted(pool, row + 1, lane, later_total, half * later)
@@ -268,7 +290,7 @@ def pool_silence(pool: Pool, start: int, hop_samples: float) -> None:
     weight = 0.0
     for sample in range(start, 0):
         weight += rising_half(max(1 + sample / hop_samples, 0.0))
-    for lane in range(0, pool.sums.shape[1] * LANES, WIDTH):
+    for lane in range(0, pool.sums[0].size, WIDTH):
         add_weighted(pool, 0, lane, weight, splat(0))
 
 
@@ -289,14 +311,15 @@ def write_span(
 
 @helper
 def _parts(state: GammachirpState, lane: int, i: int) -> tuple[Vector, Vector]:
-    at = (lane // LANES * CHUNK + i) * 2 * LANES + lane % LANES
-    return load(state.parts, at), load(state.parts, at + LANES)
+    at = 2 * (lane * CHUNK + i * WIDTH)
+    return load(state.parts, at), load(state.parts, at + WIDTH)
 
 
 @helper
-def close_frame(state: GammachirpState, count: int, levels_db: np.ndarray) -> None:
-    """Write each band's mean level over the frame's `count` samples, and begin the next frame."""
+def close_frame(tables: GammachirpTables, state: GammachirpState, start: int, end: int, levels_db: np.ndarray) -> None:
+    """Write each band's mean level over the updates from sample `start` to `end`, and begin the next frame."""
+    updates = (end - 1) // tables.update_samples - (start - 1) // tables.update_samples
     for band in range(len(levels_db)):
-        levels_db[band] = state.level_sums[band] * (1 / count)
+        levels_db[band] = state.level_sums[min(band + tables.listening_shift, tables.last_listener)] * (1 / updates)
     for lane in range(len(state.level_sums)):
         state.level_sums[lane] = 0

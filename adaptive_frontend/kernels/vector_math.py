@@ -1,6 +1,5 @@
 """Further functions of float32 vectors."""
 
-import math
 from typing import Any
 
 from llvmlite import ir
@@ -47,19 +46,13 @@ def _mantissa(_: Any, a: Any) -> Any:
 
 @helper
 def log2(a: Vector) -> Vector:
-    """Of positive numbers, to about 0.001. The cubic is exact at both ends, so there is no step at a power of two."""
+    """Of positive numbers, to within 3e-6. The polynomial is exact at both ends, so no power of two has a step."""
     x = _mantissa(a) - splat(1)
-    return fma(x, fma(x, fma(x, splat(0.1563861), splat(-0.5772507)), splat(1.4208646)), _exponent(a))
+    upper = fma(x, fma(x, fma(x, splat(-0.02584142), splat(0.12179782)), splat(-0.27790524)), splat(0.45754915))
+    return fma(x, fma(x, fma(x, upper, splat(-0.71814525)), splat(1.44254494)), _exponent(a))
 
 
-@helper
-def precise_log2(a: Vector) -> Vector:
-    """Of positive numbers, to the precision of a float32, by the series of 2·atanh((m − 1) / (m + 1)) = ln m."""
-    ratio = (_mantissa(a) - splat(1)) / (_mantissa(a) + splat(1))
-    series = splat(0)
-    for power in range(11, 0, -2):
-        series = fma(series, ratio * ratio, splat(2 / math.log(2) / power))
-    return fma(series, ratio, _exponent(a))
+precise_log2 = log2
 
 
 @intrinsic

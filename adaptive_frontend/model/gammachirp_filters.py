@@ -1,6 +1,7 @@
 """The gammachirp as recursive filters at a sample rate: their coefficients, and the responses that these give.
 
-Every resonator is kept as a position u and its change v, with `v = inertia·v + input − stiffness·u` and `u += v`.
+Every resonator is kept as a position u and its change v, and steps by
+`u, v = u + v, inertia·v + input − stiffness·u`.
 Unlike the textbook form, this stays accurate in float32 when the frequency is a tiny share of the sample rate.
 """
 
@@ -24,12 +25,12 @@ DEGREE = 3  # of the polynomials that give the active filter's coefficients from
 def resonator(frequency_hz: ArrayLike, damping_hz: ArrayLike, sample_rate: float) -> tuple[np.ndarray, np.ndarray]:
     """Inertia and stiffness."""
     pole = np.exp(2 * np.pi * (1j * np.asarray(frequency_hz) - damping_hz) / sample_rate)
-    return np.abs(pole) ** 2, np.abs(1 - pole) ** 2
+    return 2 * pole.real - 1, np.abs(1 - pole) ** 2
 
 
 def _denominator(inertia: np.ndarray, stiffness: np.ndarray, delay: np.ndarray) -> np.ndarray:
-    """A resonator's input over its position, where `delay` is z⁻¹."""
-    return (1 - delay) * (1 - inertia * delay) + stiffness * delay
+    """A resonator's input over its position one sample later, where `delay` is z⁻¹."""
+    return (1 - delay) * (1 - inertia * delay) + stiffness * delay**2
 
 
 def unit_delay(frequency_hz: ArrayLike, sample_rate: float) -> np.ndarray:
@@ -37,11 +38,11 @@ def unit_delay(frequency_hz: ArrayLike, sample_rate: float) -> np.ndarray:
 
 
 class Passive(NamedTuple):
-    """Resonators in series, a sample apart. Both outputs are weighted sums of all their positions and changes."""
+    """Resonators in series. Both outputs are weighted sums of the positions and changes of all but the first."""
 
     inertia: np.ndarray  # (bands, resonators)
     stiffness: np.ndarray
-    weights: np.ndarray  # (bands, 2·resonators): of u and v in turn, for the passive filter itself
+    weights: np.ndarray  # (bands, 2·resonators − 2): of u and v in turn, for the passive filter itself
     listening_weights: np.ndarray  # for the second path from which the level is read
     rumble_inertia: np.ndarray  # (bands,): of the high-pass before them
     rumble_stiffness: np.ndarray
@@ -53,10 +54,10 @@ class Passive(NamedTuple):
 
 
 def _states(inertia: np.ndarray, stiffness: np.ndarray, delay: np.ndarray) -> np.ndarray:
-    """The response of each u and v, on a new last axis."""
+    """The response of each u and v after the first resonator's, on a new last axis."""
     delay = delay[..., None]
-    positions = np.cumprod(delay / _denominator(inertia, stiffness, delay), axis=-1) / delay
-    return np.stack([positions, positions * (1 - delay)], axis=-1).reshape(*positions.shape[:-1], -1)
+    positions = np.cumprod(delay / _denominator(inertia, stiffness, delay), axis=-1)[..., 1:]
+    return np.stack([positions, positions * (1 / delay - 1)], axis=-1).reshape(*positions.shape[:-1], -1)
 
 
 def passive_filters(fr: np.ndarray, sample_rate: float) -> Passive:
@@ -82,7 +83,7 @@ def passive_filters(fr: np.ndarray, sample_rate: float) -> Passive:
 
     butterworth = RUMBLE_SHARE * fr / np.sqrt(2)  # its frequency and its damping are equal
     rumble_inertia, rumble_stiffness = resonator(butterworth, butterworth, sample_rate)
-    to_unit_gain = np.sqrt(rumble_inertia)[:, None]
+    to_unit_gain = np.sqrt(rumble_inertia + rumble_stiffness)[:, None]  # the radius of its poles
     return Passive(
         inertia=inertia,
         stiffness=stiffness,
