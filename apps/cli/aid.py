@@ -66,8 +66,8 @@ def aid(
     levels = {} if input_units else playback_levels(fitting.max_output_db, output_full_scale_db)
     about_a_recording = out or plot or trace or input_level_db is not None or mix or channel is not None
     if live or window:
-        if source or report or input_units or about_a_recording:
-            raise ValueError("--live takes a microphone, and none of the options for files")
+        if source or report or input_units or about_a_recording or fitting.feedback_path:
+            raise ValueError("--live takes a microphone, and none of the options for files, nor --feedback-path")
         from ..audio.duplex import AidSetup
         from .aid_live import run_live
 

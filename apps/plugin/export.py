@@ -48,6 +48,8 @@ def export(
     """Make the plugin's own folder inside `folder`."""
     if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
         raise ValueError(f"--name must be 1 to {MAX_NAME_LENGTH} printable characters")
+    if fitting.feedback_path:
+        raise ValueError("--feedback-path simulates feedback on a file; a plugin with it built in would howl")
     platform = find_target(target)
     if native and platform != this_machine():
         raise ValueError(f"--native tunes a plugin to this machine, so it cannot go with --target {target}")
@@ -84,6 +86,8 @@ def export(
 
 def _processors(fitting: Fitting, levels: dict[str, float], rates: Sequence[int]) -> tuple[Processor, ...]:
     Processor(rates[0]).process([0.0])  # the kernel is cached on disk, so it must be compiled in the usual way
+    if (high := fitting.keywords.get("high")) and high >= rates[0] / 2:
+        raise ValueError(f"--high {high:g} does not fit a rate of {rates[0]} Hz; name the rates that you need with --rate")
     with portable_loops():
         processors = tuple(fitting.build(rate, channels=2, **levels) for rate in rates)
     for link in processors[0].links:

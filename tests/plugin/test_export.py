@@ -11,7 +11,7 @@ from adaptive_frontend_apps.plugin.export import FORMATS, export
 from adaptive_frontend_apps.plugin.library import linker
 
 import adaptive_frontend as af
-from adaptive_frontend.hearing.fitting import Fitting
+from adaptive_frontend.hearing.fitting import Fitting, ImpulseResponse
 
 from ..conftest import run
 from ..rig import require
@@ -72,6 +72,8 @@ def test_a_failure_is_explained_and_leaves_the_old_bundle(tmp_path, monkeypatch)
         "index out of range": {"fitting": with_rule(lambda a, b, state, d: state[99, 0])},
         "runs in Python": {"fitting": with_rule(lambda a, b, c, d: 0, compiled=False)},
         "audio port called out": {"fitting": with_rule(lambda a, b, c, d: 0, parameters={"out": (0, 0, 1)})},
+        "would howl": {"fitting": replace(DEFAULT_AID, feedback_path=ImpulseResponse(np.ones(9), 16000))},
+        "with --rate": {"fitting": replace(DEFAULT_AID, keywords={"high": 9000})},
         "one of linux-x64": {"target": "amiga"},
         "--native": {"target": "macos-arm64", "native": True},
         "does not apply": {"format": "vst3", "fitting": replace(DEFAULT_AID, keywords={"output_full_scale_db": 90})},
