@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .result import decibels
+from .rows import decibels
 
 if TYPE_CHECKING:
     from ..io.audio import AudioFile
@@ -39,8 +39,10 @@ class LevelMeter:
         return float(decibels(self.power))
 
 
-def full_scale_for(audio: "AudioFile", level_db: float) -> float:
-    """The `full_scale_db` at which the whole recording's RMS is `level_db` dB SPL."""
+def full_scale_for(audio: "AudioFile", level_db: float | None) -> float | None:
+    """The `full_scale_db` that makes the recording's RMS `level_db` dB SPL; without that, any that the file notes."""
+    if level_db is None:
+        return audio.noted_full_scale_db()
     meter = LevelMeter()
     for block in audio.blocks():
         meter.add(block)

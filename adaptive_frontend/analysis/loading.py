@@ -13,7 +13,7 @@ from ..checks import checked_rate
 from ..model.settings import FRAME_SECONDS, Settings
 from ..model.tuning import tuning_law
 from .result import Analysis
-from .saving import FORMAT_VERSION as FORMAT_VERSION
+from .saving import FORMAT_VERSION
 
 _MAX_INFLATION, _ALWAYS_ALLOWED_BYTES = 20, 64 << 20  # we never compress, but a user may have
 

@@ -27,10 +27,10 @@ class Calibration:
     use_note: bool = False  # a file that one of our commands wrote says how loud it is
 
     def applied(self, settings: Settings, audio: AudioFile) -> Settings:
-        if self.input_level_db is not None:
-            return replace(settings, full_scale_db=full_scale_for(audio, self.input_level_db))
-        noted_db = audio.noted_full_scale_db() if self.use_note else None
-        return settings if noted_db is None else replace(settings, full_scale_db=noted_db)
+        if self.input_level_db is None and not self.use_note:
+            return settings
+        found_db = full_scale_for(audio, self.input_level_db)
+        return settings if found_db is None else replace(settings, full_scale_db=found_db)
 
 
 @dataclass

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ..analysis.loading import FORMAT_VERSION
+from ..analysis.saving import FORMAT_VERSION
 from ..errors import collected_warnings, explain
 from ..io.atomic import Draft, held_back, make_folder
 from ..io.audio import AudioFile

@@ -118,7 +118,14 @@ def refuse_overwriting(inputs: Iterable[str | PathLike[str]], outputs: Iterable[
         if target == other:
             raise ValueError(f"{output} is named for two outputs; choose another name for one")
     existing = [(output, target) for output, target in targets if target.exists()]
-    for source in map(real_path, inputs if existing else ()):
+    for source in filter(None, map(_input_status, inputs if existing else ())):
         for output, target in existing:
-            if source.exists() and target.samefile(source):
+            if os.path.samestat(source, target.stat()):
                 raise ValueError(f"{output} is an input, so it cannot be the output; choose another name")
+
+
+def _input_status(path: str | PathLike[str]) -> os.stat_result | None:
+    """`-` is standard input, which the shell may have taken from a file."""
+    with suppress(OSError):
+        return os.fstat(0) if os.fspath(path) == "-" else real_path(path).stat()
+    return None

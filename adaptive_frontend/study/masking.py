@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..analysis.band_signals import SubbandStream
-from ..analysis.result import decibels
+from ..analysis.rows import decibels
 from ..model.audiogram import Audiogram
 
 RATE = 48_000

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..io.arpabet import CLASS_OF as CLASS_OF
-from ..io.arpabet import CLASSES as CLASSES
 from ..io.arpabet import CLOSURES, PAUSES
 from ..io.labels import Segment
 from .corpus import RATE, Recording

@@ -141,7 +141,7 @@ def _calibration(audio: Any, input_level_db: float | None) -> dict[str, float]:
     """The input's scale as a keyword, if --input-level-db or a note in the file gives it."""
     from adaptive_frontend.analysis.calibration import full_scale_for
 
-    found_db = audio.noted_full_scale_db() if input_level_db is None else full_scale_for(audio, input_level_db)
+    found_db = full_scale_for(audio, input_level_db)
     return {} if found_db is None else {"full_scale_db": found_db}
 
 

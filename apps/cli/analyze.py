@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from .calibration import InputLevel, refuse_two_calibrations
-from .options import Channel, Mix, chosen_channel, with_settings
+from .options import Channel, Mix, chosen_channel, settings_files, with_settings
 from .terminal import counted, duration_text, progress
 
 _CORPUS = "Folders"
@@ -20,13 +20,6 @@ class Format(StrEnum):
     MAT = "mat"
     NPY = "npy"
     CSV = "csv"
-
-
-def settings_files(context: typer.Context) -> list[Path]:
-    """The files that a command's filterbank options may have named. They are inputs too."""
-    given = context.params
-    tuning_file = (given.get("tuning") or "").rpartition(":")[0]
-    return [Path(name) for name in (given.get("curve"), given.get("audiogram"), tuning_file) if name]
 
 
 def demo(

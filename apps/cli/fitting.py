@@ -4,7 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .options import Command, Panel, load_from_python, option_group, read_audiogram, settings_keywords, settings_options
+from .options import (
+    Command,
+    Panel,
+    load_from_python,
+    option_group,
+    optional_audiogram,
+    settings_keywords,
+    settings_options,
+)
 
 _FILTERBANK = dict(settings_options(without=("hop", "shape"))) | {
     "high": (float, "Highest centre in Hz (default 9000 for balanced and nal-r, else 7000; at most 0.44 × the rate).")
@@ -64,10 +72,8 @@ def read_fitting(given: dict[str, Any]) -> Any:
     from adaptive_frontend.hearing.fitting import Fitting
 
     sources = [Path(given[name]) for name in given.keys() & {"audiogram", "curve"} if Path(given[name]).is_file()]
-    if "listener" in given and "audiogram" not in given:
-        raise ValueError("--listener names someone in an --audiogram file, and none was given")
     return Fitting(
-        audiogram=read_audiogram(given["audiogram"], given.get("listener")) if "audiogram" in given else None,
+        audiogram=optional_audiogram(given.get("audiogram"), given.get("listener")),
         rules=_functions("rule", GainRule, given, sources),
         aid_keywords=_aid_keywords(given, sources),
         keywords=_processor_keywords(given, sources),

@@ -75,10 +75,8 @@ def _calibration(audio: Any, full_scale_db: float | None, input_level_db: float 
 
     if full_scale_db is not None:
         return full_scale_db, "as given"
-    if input_level_db is not None:
-        return full_scale_for(audio, input_level_db), "from --input-level-db"
-    if (stored := audio.noted_full_scale_db()) is not None:
-        return stored, _NOTED
+    if (found_db := full_scale_for(audio, input_level_db)) is not None:
+        return found_db, _NOTED if input_level_db is None else "from --input-level-db"
     return Settings.full_scale_db, "assumed; set --input-level-db or --full-scale-db"
 
 

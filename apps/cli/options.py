@@ -76,6 +76,12 @@ def read_audiogram(name: str, listener: str | None) -> Any:
     return Audiogram.load(name, listener)
 
 
+def optional_audiogram(name: str | None, listener: str | None) -> Any:
+    if name is None and listener:
+        raise ValueError("--listener names someone in an --audiogram file, and none was given")
+    return None if name is None else read_audiogram(name, listener)
+
+
 def load_from_python(option: str, reference: str) -> tuple[Path, Any]:
     """The file that FILE.py:NAME names, and the object in it."""
     file, _, name = reference.rpartition(":")
@@ -111,11 +117,9 @@ def settings_keywords(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _analysis_keywords(given: dict[str, Any]) -> dict[str, Any]:
-    given, listener = settings_keywords(given), given.pop("listener", None)
-    if "audiogram" in given:
-        given["audiogram"] = read_audiogram(given["audiogram"], listener)
-    elif listener:
-        raise ValueError("--listener names someone in an --audiogram file, and none was given")
+    given = settings_keywords(given)
+    if audiogram := optional_audiogram(given.get("audiogram"), given.pop("listener", None)):
+        given["audiogram"] = audiogram
     if "ear" in given:
         given["ear"] = given["ear"].lower()
     if "frequencies" in given:
@@ -137,6 +141,13 @@ def _tuning_table(given: dict[str, Any]) -> Any:
 
     _, function = load_from_python("--tuning", given["tuning"])
     return tabulated_for_any_rate(Settings.of(given | {"tuning": function})).tuning
+
+
+def settings_files(context: typer.Context) -> list[Path]:
+    """The files that a command's filterbank options may have named. They are inputs too."""
+    given = context.params
+    tuning_file = (given.get("tuning") or "").rpartition(":")[0]
+    return [Path(name) for name in (given.get("curve"), given.get("audiogram"), tuning_file) if name]
 
 
 def option_group(

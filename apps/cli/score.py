@@ -81,10 +81,10 @@ def score(
                 workers=workers,
                 progress=show,
             )
-        header, *rows = scores.table()
-        print_table(header, rows)
         scores.save(table)
         scores.plot(picture)
+    header, *rows = scores.table()
+    print_table(header, rows)
     typer.echo(f"  wrote {table}, {picture}")
 
 

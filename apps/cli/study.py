@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .analyze import settings_files
-from .options import Channel, Mix, read_audiogram, with_settings
+from .options import Channel, Mix, optional_audiogram, settings_files, with_settings
 from .study_report import reading, reporting
 from .terminal import progress
 
@@ -42,10 +41,10 @@ def masking(
     from adaptive_frontend.study.masking import MEASURES, study_masking
     from adaptive_frontend.study.masking_plot import plot_masking
 
-    if not audiogram and (listener or ear):
-        raise ValueError("--listener and --ear go with --audiogram")
+    if ear and not audiogram:
+        raise ValueError("--ear goes with --audiogram")
     with reporting(out, "masking.png", settings_files(context)) as report:
-        results = study_masking(read_audiogram(audiogram, listener) if audiogram else None, ear and ear.lower())
+        results = study_masking(optional_audiogram(audiogram, listener), ear and ear.lower())
         rows = []
         for measure in MEASURES:
             for i, condition in enumerate(measure.conditions):

@@ -74,6 +74,8 @@ class AidPanel(QWidget):
         self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._audiogram, self.gains = EarPlot("Hearing loss (dB HL)", (-10, 120)), EarPlot("Gains now (dB)", (-15, 80))
         self._audiogram.plot.invertY()
+        self._audiogram.note.set("Blue: left ear. Red: right ear.")
+        self._audiogram.note.show()
         self._lay_out()
 
         self.audiograms.picked.connect(self._pick_audiogram)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from adaptive_frontend import FrontEnd
-from adaptive_frontend.analysis.result import decibels
+from adaptive_frontend.analysis.rows import decibels
 from adaptive_frontend.model.settings import FRAME_SECONDS, SPARSEST
 
 from .choice import Choice

@@ -4,7 +4,7 @@ import numpy as np
 
 from adaptive_frontend import Settings
 from adaptive_frontend.analysis.reference import with_reference
-from adaptive_frontend.analysis.result import decibels
+from adaptive_frontend.analysis.rows import decibels
 from adaptive_frontend.io.samples import ArrayBlocks
 
 CLIP_LEVEL = 0.99

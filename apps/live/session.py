@@ -10,7 +10,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from adaptive_frontend import analyze
-from adaptive_frontend.analysis.result import decibels
+from adaptive_frontend.analysis.rows import decibels
 from adaptive_frontend.checks import MAX_RATE
 from adaptive_frontend.errors import explain
 from adaptive_frontend.io.atomic import refuse_overwriting

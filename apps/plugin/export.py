@@ -87,7 +87,9 @@ def export(
 def _processors(fitting: Fitting, levels: dict[str, float], rates: Sequence[int]) -> tuple[Processor, ...]:
     Processor(rates[0]).process([0.0])  # the kernel is cached on disk, so it must be compiled in the usual way
     if (high := fitting.keywords.get("high")) and high >= rates[0] / 2:
-        raise ValueError(f"--high {high:g} does not fit a rate of {rates[0]} Hz; name the rates that you need with --rate")
+        raise ValueError(
+            f"--high {high:g} does not fit a rate of {rates[0]} Hz; name the rates that you need with --rate"
+        )
     with portable_loops():
         processors = tuple(fitting.build(rate, channels=2, **levels) for rate in rates)
     for link in processors[0].links:

@@ -130,7 +130,9 @@ def test_two_microphones_keep_the_front_and_cut_the_back(aided):
 def test_simulated_feedback_is_not_played_to_a_listener(tmp_path):
     soundfile.write(tmp_path / "path.wav", np.ones(9) / 9, 16000)
     with pytest.raises(ValueError, match="--feedback-path"):
-        app(["aid", "--live", "--audiogram", "N3", "--feedback-path", str(tmp_path / "path.wav")], standalone_mode=False)
+        app(
+            ["aid", "--live", "--audiogram", "N3", "--feedback-path", str(tmp_path / "path.wav")], standalone_mode=False
+        )
 
 
 def test_a_report_needs_no_recording(tmp_path):

@@ -50,6 +50,12 @@ def test_standard_input_is_calibrated_and_analysed(tmp_path):
     np.testing.assert_array_equal(result.power, af.analyze_file(af.DEMO_SPEECH, tuning="erb").power)
 
 
+def test_the_file_behind_standard_input_is_an_input_too(tmp_path):
+    shutil.copy(af.DEMO_SPEECH, tmp_path / "in.flac")
+    with (tmp_path / "in.flac").open("rb") as file:
+        assert "is an input" in run("aid", "-", "-o", "in.flac", "--audiogram", "N3", stdin=file, cwd=tmp_path, code=1)
+
+
 def test_a_constant_offset_does_not_count_towards_the_input_level(tmp_path, monkeypatch, speech):
     monkeypatch.chdir(tmp_path)
     for name, sound in ("a.wav", speech[:, None] + [0.3, -0.2]), ("flat.wav", np.full((9999, 2), 0.3)):
