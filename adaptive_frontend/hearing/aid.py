@@ -30,12 +30,23 @@ class Defaults(NamedTuple):
     release: float = 0.05
     high: float | None = None  # None is the filterbank's own default
     noise_reduction_db: float = 0.0
+    headroom_db: float = 8.0  # the jump in level that the fast stage leaves alone. Noise seldom peaks higher.
+    jump_db: float = HIGHEST_DB  # the slow stage takes a greater rise for one of this size
     coupling: float = 0.0  # from 0, where each band follows its own level, to 1, where all follow their mean
     bass_db: float = 0.0  # asked of the lowest band on top of its gain, of which the short filter gives only part
 
 
 _DEFAULTS = {
-    "balanced": Defaults(attack=0.1, release=0.5, high=9000.0, noise_reduction_db=3.0, coupling=0.8),
+    "balanced": Defaults(
+        attack=0.15,
+        release=2.0,
+        high=9000.0,
+        noise_reduction_db=6.0,
+        headroom_db=12.0,
+        jump_db=6.0,
+        coupling=1.0,
+        bass_db=6.0,
+    ),
     "nal-r": Defaults(high=9000.0, bass_db=6.0),
 }
 
@@ -51,8 +62,8 @@ class HearingAid(Processor):
     no audiogram), or a function from an audiogram and an ear to a `GainTable`. It never gives more than
     `max_gain_db`, and gives none to an ear that the audiogram shows to have no loss. `gain_rule` adds to it.
 
-    `attack` and `release` are ANSI S3.22 times, in seconds: 0.1 and 0.5 for "balanced", and otherwise 0.005 and 0.05.
-    `noise_reduction_db` is 3 for "balanced", and otherwise 0, which is off.
+    `attack` and `release` are ANSI S3.22 times, in seconds: 0.15 and 2 for "balanced", and otherwise 0.005 and 0.05.
+    `noise_reduction_db` is 6 for "balanced", and otherwise 0, which is off.
     Gain is withdrawn from sound that is softer than speech at `expansion_db` dB SPL; None turns that off.
     One channel is fitted for `ear`, which is needed if the ears differ; two are left and right.
     """
@@ -141,8 +152,11 @@ class HearingAid(Processor):
     def _fit(self, targets: Targets) -> None:
         """Fill in the compressor's tables. All that can fail comes before the first change."""
         defaults, gains_db = defaults_for(targets.prescription), self._table(targets)
-        timing = dynamics.timing(self, self._attack or defaults.attack, self._release or defaults.release)
-        timing = replace(timing, coupling=defaults.coupling, expands=int(self._expansion_db is not None))
+        timing = dynamics.timing(
+            self, self._attack or defaults.attack, self._release or defaults.release, defaults.jump_db
+        )
+        expands = int(self._expansion_db is not None)
+        timing = replace(timing, headroom_db=defaults.headroom_db, coupling=defaults.coupling, expands=expands)
         reduces_noise = [self._noise_reduction_given or not targets.has_no_loss(ear) for ear in targets.channels]
         with self._gains_moving_slowly(towards_db=gains_db.max()):
             for machine in self.machine, self._machine_at_rest:
@@ -158,6 +172,7 @@ class HearingAid(Processor):
     def _table(self, targets: Targets) -> np.ndarray:
         """The gains that the compressor asks of the filter, shaped `(ears, bands, levels)`."""
         gains_db = np.array([self._prescribed(targets, ear, TABLE_LEVELS_DB).T for ear in targets.channels])
+        gains_db = dynamics.without_cliffs(self, gains_db)
         bass_db = np.interp(self.frequencies, BASS_HZ, [defaults_for(targets.prescription).bass_db, 0])[:, None]
         return np.where(gains_db > 0, np.minimum(gains_db + bass_db, targets.max_gain_db), gains_db)
 

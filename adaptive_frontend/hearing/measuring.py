@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.signal import csd, hilbert, welch
 
-from ..analysis.result import decibels
+from ..analysis.rows import decibels
 from ..model.speech import speech_shaped_noise
 from ..processing.directional import SOUND_METRES_PER_SECOND, USUAL_SPACING_METRES
 from ..processing.processor import Processor

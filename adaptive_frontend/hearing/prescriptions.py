@@ -70,16 +70,23 @@ def camfit(audiogram: Audiogram, ear: str, centres_hz: Any, speech_db: np.ndarra
 
 
 def balanced(audiogram: Audiogram, ear: str = "left") -> GainTable:
-    """NAL-R with a little more treble for raised speech, much more gain for soft speech, and a little less for loud."""
+    """NAL-R with more bass and treble for conversation, much more gain for soft speech, and much less for loud."""
     frequencies = np.array([125, 250, 375, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000, 8000])
-    levels = np.arange(45, 121.0)  # below 45 dB SPL the gain rises no further
-    severity = np.clip(audiogram.thresholds(frequencies, ear) / 60, 0, 1)
-    octaves_of_treble = np.maximum(np.log2(frequencies / 2000), 0)
-    at_67_db = nal_r(audiogram, ear)([67], frequencies)[0] + 3 * severity * octaves_of_treble
-    # dB more for each dB softer. Bass and treble sink under the threshold first. Above 1, softer would be louder.
-    lift = np.minimum(severity * (np.where(frequencies < 400, 1.3, 0.9) + 0.15 * octaves_of_treble), 1)
-    softer_db = 67 - levels[:, None]
-    gains = at_67_db + softer_db * np.where(softer_db > 0, lift, 0.15 * severity)
+    loss = audiogram.thresholds(frequencies, ear)
+
+    # NAL-R leaves the two ends of the spectrum near or under the threshold, above all where the loss is severe.
+    share = on_log_frequency(frequencies, [250, 500, 1000, 2000, 4000, 8000], [0.16, 0, 0, 0.06, 0.03, 0.15])
+    severe_share = on_log_frequency(frequencies, [1000, 2000], [0, 0.25])
+    added_db = share * np.clip(loss, 0, 60) + severe_share * np.clip(loss - 50, 0, 30)
+    conversation_db = nal_r(audiogram, ear)([SPEECH_LEVEL_DB], frequencies)[0] + added_db
+
+    # In dB of gain for each dB of level. Both are under 1, so louder speech always comes out louder.
+    soft_slope = on_log_frequency(frequencies, [2000, 8000], [0.8, 0.6]) * np.clip(loss / 25, 0, 1)
+    loud_slope = np.minimum(conversation_db / (120 - SPEECH_LEVEL_DB), 2 / 3)  # so the gain is gone by 120 dB SPL
+
+    levels = np.arange(45, 141.0)  # below 45 dB SPL the gain rises no further
+    softer_db = SPEECH_LEVEL_DB - levels[:, None]
+    gains = conversation_db + softer_db * np.where(softer_db > 0, soft_slope, loud_slope)
     return GainTable(levels, frequencies, np.clip(gains, 0, 100))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.result import decibels
+from ..analysis.rows import decibels
 from ..data import DEMO_SPEECH
 from ..io.audio import read_audio
 from ..kernels.chain.levels import SPEECH_LEVEL_DB

@@ -1,4 +1,4 @@
-"""The figures of docs/scores.md. It needs `pip install --no-deps pyclarity`, and about 15 minutes of CPU."""
+"""The figures of docs/scores.md. It needs `pip install --no-deps pyclarity`, and about 25 minutes of CPU."""
 
 import adaptive_frontend as af
 from adaptive_frontend.scoring.results import NAL_R
@@ -8,13 +8,29 @@ from .measure import heading, report
 
 AUDIOGRAMS = "N2", "N3", "N4", "S2"
 TALKERS = "vctk/p225/p225_003", "vctk/p226/p226_003"
-# One for each audiogram. Keep them out of all tuning.
-NEW_TALKERS = (
-    "librispeech/7517/7517-100429-0000",
-    "librispeech/8098/8098-275181-0000",
-    "librispeech/8465/8465-246940-0000",
-    "librispeech/8838/8838-298545-0000",
-)
+# Six women and six men, three for each audiogram. Keep these and `TALKERS` out of all tuning.
+NEW_TALKERS = {
+    "N2": (
+        "librispeech/7780/7780-274562-0000",
+        "librispeech/8063/8063-274112-0000",
+        "librispeech/8014/8014-112586-0000",
+    ),
+    "N3": (
+        "librispeech/8088/8088-284756-0000",
+        "librispeech/8123/8123-275193-0000",
+        "librispeech/8108/8108-274318-0000",
+    ),
+    "N4": (
+        "librispeech/8238/8238-274553-0000",
+        "librispeech/8580/8580-287363-0000",
+        "librispeech/8312/8312-279790-0000",
+    ),
+    "S2": (
+        "librispeech/8629/8629-261139-0000",
+        "librispeech/887/887-123289-0000",
+        "librispeech/8747/8747-293952-0000",
+    ),
+}
 BALANCED, OUR_NAL_R = "prescription=balanced", "prescription=nal-r"
 
 
@@ -39,7 +55,7 @@ def report_lead(name, scores, system, haspi, hasqi):
 
 def main():
     usual = scored(TALKERS, AUDIOGRAMS, "balanced", "nal-r")
-    each = [scored([talker], name, "balanced") for talker, name in zip(NEW_TALKERS, AUDIOGRAMS, strict=True)]
+    each = [scored(talkers, audiogram, "balanced") for audiogram, talkers in NEW_TALKERS.items()]
     new = af.Scores(tuple(row for scores in each for row in scores.rows))
     print_table(usual)
     print_table(new)

@@ -78,12 +78,36 @@ def test_an_onset_overshoots_by_at_most_10_db(prescription, rate):
             assert max(overshoot_db(aid, frequency, background) for frequency in ONSET_HZ) <= 10, audiogram
 
 
+def test_much_gain_in_the_bass_does_not_cancel_tones_just_above_it():
+    """A tone that the filter cancels is heard only as it starts, which would be an overshoot of up to 49 dB here."""
+    aid = af.HearingAid(16000, af.Audiogram([250, 500, 1000, 2000, 4000, 8000], [82, 14, 33, 26, 2, 16]), "camfit")
+    for frequency in range(500, 800, 11):
+        assert settled_db(aid, tone(frequency, 16000, 0.7, 70)) > 70 - 6
+        assert overshoot_db(aid, frequency, np.zeros(8000)) <= 10
+
+
 @pytest.mark.parametrize("name", STANDARD)
 def test_the_fast_stage_catches_an_onset_that_finds_the_gain_at_its_highest(name):
     aid = af.HearingAid(48000, af.Audiogram.standard(name), expansion_db=None)
-    # The tone comes out 4 ms late, and its level is known 3 ms after that. The slow stage alone would need 100.
-    # The fast one reads 8 dB low by design, and the gain moves by at most 1 dB for each dB.
+    # The tone comes out 4 ms late, and its level is known 3 ms after that. The slow stage alone would need 150.
+    # The fast one reads under 9 dB lower than the slow one settles, and the gain moves by at most 0.8 dB for each dB.
     assert max(overshoot_db(aid, frequency, np.zeros(28800), 0.008) for frequency in ONSET_HZ) <= 8
+
+
+@pytest.mark.parametrize("name", ["N3", "N4", "S2"])
+def test_speech_is_back_within_a_quarter_second_of_a_bang(name):
+    aid, speech = af.HearingAid(16000, af.Audiogram.standard(name)), at_level(np.tile(speech_at(16000), 2), 60)
+    banged = speech.copy()
+    banged[24000:24800] += white_noise(16000, 0.05, 95)
+    after, undisturbed = (level_db(aid.process_whole(each)[28800:36800]) for each in (banged, speech))
+    assert after == pytest.approx(undisturbed, abs=4)
+
+
+@pytest.mark.parametrize("name", ["N1", "N2", "N3"])
+def test_a_loud_tone_stays_off_the_limiter_up_to_a_moderate_loss(name):
+    aid = af.HearingAid(16000, af.Audiogram.standard(name))
+    on_the_limiter_db = aid.max_output_db - 3  # the ceiling is a peak
+    assert max(settled_db(aid, tone(frequency, 16000, 0.7, 90)) for frequency in ONSET_HZ) < on_the_limiter_db - 2
 
 
 @pytest.mark.parametrize("prescription", ["balanced", "camfit", af.GainTable([65], [1000], [[50]])])

@@ -47,5 +47,12 @@ def test_fig6():
 
 def test_balanced_is_what_the_manual_says():
     """Worked by hand for N3, whose thresholds are 40 and 60 dB HL and whose NAL-R gains are 19.65 and 22.85 dB."""
-    gains = prescriptions.balanced(af.Audiogram.standard("N3"))([30, 50, 67, 87], [1000, 4000])
-    np.testing.assert_allclose(gains.T, [[32.85, 29.85, 19.65, 17.65], [47.85, 42.85, 25.85, 22.85]], atol=0.01)
+    gains = prescriptions.balanced(af.Audiogram.standard("N3"))([30, 50, 65, 87], [1000, 4000])
+    np.testing.assert_allclose(gains.T, [[35.65, 31.65, 19.65, 11.79], [41.15, 37.65, 27.15, 16.29]], atol=0.01)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_balanced_keeps_louder_speech_louder_and_gives_it_no_more_gain(seed):
+    audiogram = af.Audiogram(OCTAVES, np.random.default_rng(seed).uniform(-10, 120, 6))
+    slopes = np.diff(prescriptions.balanced(audiogram)(np.arange(141), OCTAVES), axis=0)
+    assert -0.81 < slopes.min() <= slopes.max() <= 0

@@ -1,7 +1,8 @@
 """The built-in gain rule: smooth each band's level, and look its gain up.
 
 Two stages follow the level. The slow one has the fitting's attack and release. The fast one takes over only when a
-sound jumps well above the slow one, and lets go soon after.
+sound jumps well above the slow one, and lets go soon after. A slow stage with a long release takes in only part of such
+a jump at a time, so that a bang does not leave the gain low.
 """
 
 from dataclasses import dataclass
@@ -17,7 +18,6 @@ from .spread import spread
 
 LOWEST_DB, HIGHEST_DB = 0, 140  # the table has a column for every dB
 SILENCE_DB = 1e-6  # softer levels count as this. It is not 0, so that no level decays to a denormal.
-HEADROOM_DB = 8.0  # the fast stage takes over this far above the slow one, which the peaks of noise seldom reach
 COUPLED_DB = 12.0  # a band that stands further than this from the mean, as on a tone, is moved no more
 REFIT_RISE_DB, REFIT_FALL_DB = 0.1, 1.0  # the most by which a gain moves in one step, just after the table changed
 
@@ -27,6 +27,8 @@ class Timing:
     attack: float = 0.0  # the share of the way to a higher level that one step covers; 0 if there is no fitting
     release: float = 0.0
     fast_release: float = 0.0
+    headroom_db: float = 0.0  # the fast stage takes over this far above the slow one
+    jump_db: float = HIGHEST_DB  # the slow stage takes a greater rise for one of this size
     noise_bias_db: float = 0.0  # how far above its true level the slow stage would settle on noise
     coupling: float = 0.0  # the share of the way to all bands' mean by which each level is moved
     expands: int = 0  # 1 if the expander is on
@@ -96,13 +98,14 @@ def compress(
 
 @helper
 def _follow(timing: Timing, heard_db: np.ndarray, slow_db: np.ndarray, fast_db: np.ndarray, out_db: np.ndarray) -> None:
-    attack, release, fast_release, bias_db = timing.attack, timing.release, timing.fast_release, timing.noise_bias_db
+    attack, release, fast_release = timing.attack, timing.release, timing.fast_release
+    bias_db, headroom_db, jump_db = timing.noise_bias_db, timing.headroom_db, timing.jump_db
     for band in range(len(heard_db)):
         heard, slow, fast = heard_db[band], slow_db[band], fast_db[band]
-        slow += (attack if heard > slow else release) * (heard - slow)
+        slow += (attack if heard > slow else release) * min(heard - slow, jump_db)
         fast = max(heard, fast + fast_release * (heard - fast))
         slow_db[band], fast_db[band] = slow, fast
-        out_db[band] = max(slow - bias_db, fast - HEADROOM_DB)
+        out_db[band] = max(slow - bias_db, fast - headroom_db)
 
 
 @helper

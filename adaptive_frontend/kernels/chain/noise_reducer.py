@@ -13,10 +13,12 @@ from ..packing import Float64x1, Float64x2, Float64x3
 from .clock import Clock
 
 # A step lasts about a millisecond. A share is the part of the way to a new level that one step covers.
-RISING_SHARE, FALLING_SHARE, AVERAGE_SHARE, NOISE_SHARE = 0.3, 0.07, 0.03, 0.03
+# The level jumps up and sinks slowly, so that a syllable passes whole and the gain does not follow each wave of noise.
+RISING_SHARE, FALLING_SHARE = 0.7, 0.01
+AVERAGE_SHARE, NOISE_SHARE = 0.03, 0.03
 WINDOWS, WINDOW_STEPS = 4, 400  # the lowest level is that of the last 1.6 s, so older silence is forgotten
-CLEAR_DB = 13.0  # a band that is this far above its lowest level is left alone
-CUT_PER_DB = 1.5  # and one that falls short of that is cut by this many dB for each dB
+CLEAR_DB = 21.0  # a band that is this far above its lowest level is left alone
+RANGE_DB = 10.0  # and one that falls this far short of that gets the deepest cut
 TONE_WAVER_DB, NOISE_WAVER_DB = 0.5, 1.5  # a band that wavers less than the first is not cut at all
 GLIDE_DB = 0.2  # the most by which the deepest cut changes in a step
 
@@ -24,7 +26,7 @@ GLIDE_DB = 0.2  # the most by which the deepest cut changes in a step
 class NoiseReducer(NamedTuple):
     shares: Float64x1  # (ears,): of the setting. It is 0 for an ear that is left unaided, and otherwise 1.
     depth_db: Float64x1  # (ears,): the deepest cut
-    level_db: Float64x2  # (ears, bands): smoothed so little that it follows the start of a word
+    level_db: Float64x2  # (ears, bands): that of the recent peaks
     average_db: Float64x2  # smoothed so much that it is steady on noise
     waver_db: Float64x2  # how far the level lies from that, on average
     lowest_db: Float64x3  # (ears, WINDOWS, bands): the lowest average in each recent window of time
@@ -78,6 +80,6 @@ def reduce_noise(
         for window in range(1, WINDOWS):
             lowest = min(lowest, windows[window, band])
         noise[band] += NOISE_SHARE * (max(lowest, 1.0) - noise[band])
-        shortfall_db = noise[band] + CLEAR_DB - level[band]
+        shortfall = min(max((noise[band] + CLEAR_DB - level[band]) * (1 / RANGE_DB), 0.0), 1.0)
         noisiness = min(max((waver[band] - TONE_WAVER_DB) / (NOISE_WAVER_DB - TONE_WAVER_DB), 0.0), 1.0)
-        gains_db[band] -= noisiness * min(max(CUT_PER_DB * shortfall_db, 0.0), deepest_db)
+        gains_db[band] -= noisiness * shortfall * deepest_db
