@@ -1,9 +1,8 @@
 """Audio in, audio out, with the user's gain rules and stages."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,13 @@ import numpy as np
 from ..checks import checked_rate, number, whole_number
 from ..io.samples import checked_block
 from ..kernels.chain.machine import Machine, process_array
-from ..kernels.chain.panel import CONTROLS, MAX_NOISE_REDUCTION_DB, Control
-from ..kernels.packing import offset_in, pack, views
+from ..kernels.chain.panel import MAX_NOISE_REDUCTION_DB
+from ..kernels.packing import pack, views
 from ..model.settings import Settings
+from .controls import Controlled
 from .design import controls_of, design_machine, level_lag_samples, parameters_of
 from .linking import Link, link_functions
 from .loop_guard import MAX_TURNS
-from .parameters import ParameterValues
 from .rules import GainRule
 from .settings import (
     DEFAULT_MAX_OUTPUT_DB,
@@ -46,7 +45,7 @@ class _Input:
     flat: bool = True  # whether one ear's output is shaped (samples,), and not (samples, 1)
 
 
-class Processor:
+class Processor(Controlled):
     """Measures band levels, asks `gain_rule` for gains every millisecond, and applies them.
 
     `gain_rule` is a function (see `GainRule`), a list of them whose gains add, or None for unity gain. `before` and
@@ -64,8 +63,6 @@ class Processor:
 
     Each of `controls` that can be set is also a property, such as `bypass`, `mute` and `output_gain_db`.
     """
-
-    bypass: bool  # declared for type checkers; `_as_property` makes it
 
     def __init__(
         self,
@@ -107,37 +104,20 @@ class Processor:
             howl_muting=bool(feedback_cancellation if howl_muting is None else howl_muting),
             feedback_path=checked_path(feedback_path, microphones, sample_rate),
         )
-        self._block, self._machine = pack(design_machine(chain))
+        block, self._machine = pack(design_machine(chain))
+        super().__init__(block, self._machine, controls_of(chain, self._machine.bands), parameters_of(chain))
         self._address = self._block.ctypes.data
         self._guards = True if chain.feedback_cancellation or chain.howl_muting else None
         self._machine.layout.ears = self._declared_ears or 0
         self._errors: list[BaseException] = []
         self._links = link_functions(chain, self._block, self._machine, self._errors)
-        self._list_controls()
         # What `reset` goes back to. Whoever changes a table of the running machine changes it here too.
         self._block_at_rest = self._block.copy()
         self._machine_at_rest = views(Machine, self._block_at_rest)
         self._input, self._in_use = self._no_input(), threading.Lock()
 
-    def _list_controls(self) -> None:
-        own, parameters = controls_of(self._chain, self._machine.bands), parameters_of(self._chain)
-        self._controls = {control.name: control for control in own + parameters}
-        self._offsets = {control.name: offset_in(self._block, self._machine.panel, control.name) for control in own}
-        for i, control in enumerate(parameters):
-            self._offsets[control.name] = offset_in(self._block, self._machine.dials.settings[i:])
-
     def __reduce__(self) -> Any:
         raise TypeError("a processor holds addresses of memory and code, so it cannot be copied; build another")
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        """Refuse what would otherwise be stored and then have no effect."""
-        ours = type(self).__module__.startswith("adaptive_frontend.")  # a user's subclass may keep what it likes
-        if ours and not name.startswith("_") and not getattr(getattr(type(self), name, None), "fset", None):
-            raise AttributeError(
-                f"{name} cannot be set on a running {type(self).__name__}: build another, or set one of its "
-                f"controls ({', '.join(self._settable)}) with set(name, value)"
-            )
-        super().__setattr__(name, value)
 
     # Sound
 
@@ -220,51 +200,13 @@ class Processor:
 
     def reset(self) -> None:
         """Forget all input, and the state of rules and stages. Controls and parameters stay as they are."""
-        with self._in_use:
-            kept = {name: self.get(name) for name in self._settable}
+        with self._in_use, self._controls_kept():
             self._block[:] = self._block_at_rest
-            for name, value in kept.items():
-                self._cell(name)[0] = value
             self._input = self._no_input()
 
     def fade_in(self) -> None:
         """Go silent now, and come back over a second, as after `mute`."""
         self._machine.fader.fade.position = 0.0
-
-    # Controls
-
-    @property
-    def controls(self) -> Mapping[str, Control]:
-        """Every control, meter and parameter by name, with its unit, default and range."""
-        return MappingProxyType(self._controls)
-
-    @property
-    def parameters(self) -> ParameterValues:
-        """Those that the rules and stages declared: `processor.parameters["depth_db"] = 12`."""
-        return ParameterValues([each.name for each in parameters_of(self._chain)], self.get, self.set)
-
-    def get(self, name: str) -> float:
-        if name not in self._controls:
-            raise ValueError(f"{name} is not a control, meter or parameter; choose from {', '.join(self._controls)}")
-        return float(self._cell(name)[0])
-
-    def set(self, name: str, value: float) -> None:
-        """Set a control or parameter, from any thread. It glides there, so there is no click."""
-        if name not in self._settable:
-            raise ValueError(f"{name} is not a control or parameter; choose from {', '.join(self._settable)}")
-        control = self._controls[name]
-        if control.toggle and isinstance(value, bool | np.bool_):
-            value = float(value)
-        self._cell(name)[0] = number(name, value, control.least, control.most, control.unit)
-        if name == "mute":
-            self._cell("howl")[0] = 0
-
-    @property
-    def _settable(self) -> list[str]:
-        return [name for name, control in self._controls.items() if not control.meter]
-
-    def _cell(self, name: str) -> np.ndarray:
-        return self._block[self._offsets[name] :][:8].view(np.float64)
 
     # What it is, and what it is doing
 
@@ -355,24 +297,3 @@ class Processor:
     def links(self) -> tuple[Link, ...]:
         """The stages and rules, each with the place of its address in `block`."""
         return self._links
-
-    @property
-    def offsets(self) -> Mapping[str, int]:
-        """Where in `block` each of `controls` lies, as a double."""
-        return MappingProxyType(self._offsets)
-
-
-def _as_property(control: Control) -> property:
-    def read(processor: Processor) -> float:
-        value = processor.get(control.name)
-        return value > 0 if control.toggle else value
-
-    def write(processor: Processor, value: float) -> None:
-        processor.set(control.name, bool(value) if control.toggle else value)
-
-    return property(read, write, doc=f"{control.label} ({control.unit or 'on or off'}). It may be set while it runs.")
-
-
-for _control in CONTROLS:
-    if not _control.meter:
-        setattr(Processor, _control.name, _as_property(_control))
