@@ -4,6 +4,7 @@ import numpy as np
 from adaptive_frontend_apps.audio.exchange import exchange, linked
 from adaptive_frontend_apps.audio.portaudio import compiled_callback
 from adaptive_frontend_apps.audio.ring import new_ring
+from scipy.ndimage import label, maximum
 from scipy.signal import butter, resample_poly, sosfilt
 
 import adaptive_frontend as af
@@ -110,15 +111,30 @@ def howl_seconds(out, expected, rate):
     return max((each[-1] - each[0] + 1) / 10 for each in stretches) if len(howling) else 0.0
 
 
-def random_howl(seed, rate, audiogram, prescription, delays=(0.002, 0.03), **settings):
+def random_howl(seed, rate, audiogram, prescription, delays=(0.002, 0.03), seconds=4, ringing=None, **settings):
     """A live aid with a random path, from −40 to +30 dB, in quiet or with speech. How long it howls, and the aid."""
     rng = np.random.default_rng(seed)
     delay, gain = np.exp(rng.uniform(*np.log(delays))), amplitude(rng.triangular(-40, -20, 30))
-    path = band_pass_path(seed, rate, delay) if rng.random() < 0.7 else np.eye(round(delay * rate) + 1)[-1]
-    sound = in_a_room(af.DEMO_SPEECH, rate, 4) if rng.random() < 0.6 else noise(rate, 4, 30, seed)
+    echo = np.pad([1.0], (round(delay * rate), 0))
+    path = band_pass_path(seed, rate, delay, ringing) if rng.random() < 0.7 or ringing else echo
+    sound = in_a_room(af.DEMO_SPEECH, rate, seconds) if rng.random() < 0.6 else noise(rate, seconds, 30, seed)
     aid = live_aid(rate, audiogram, prescription, feedback_path=gain * path, **settings)
     aid_alone = live_aid(rate, audiogram, prescription, feedback_cancellation=False, howl_muting=False)
     return howl_seconds(through_callback(aid, sound), aid_alone.process(sound), rate), aid
+
+
+def dips_db(sound, **settings):
+    """The depth of each dip in a live N3 aid at 16 kHz. It is read inside, as the canceller's shift would blur it."""
+    aid, amplitudes = af.HearingAid(16000, af.Audiogram.standard("N3"), howl_muting=True, **settings), []
+    for block in sound[: len(sound) // 64 * 64].reshape(-1, 64):
+        aid.process(block)
+        amplitudes.append(aid.machine.fader.attenuation.after)
+    return depths_db(-20 * np.log10(amplitudes))
+
+
+def depths_db(cut_db):
+    stretches, count = label(cut_db > 0.5)
+    return maximum(cut_db, stretches, range(1, count + 1))
 
 
 def hasqi_cost(sound, path=None):

@@ -52,9 +52,6 @@ def log2(a: Vector) -> Vector:
     return fma(x, fma(x, fma(x, upper, splat(-0.71814525)), splat(1.44254494)), _exponent(a))
 
 
-precise_log2 = log2
-
-
 @intrinsic
 def _split_power(_: Any, a: Any) -> Any:
     """2 to the whole part of `a`, and its fraction. Adding the bias first makes cutting the fraction round down."""

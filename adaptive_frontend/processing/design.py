@@ -78,7 +78,7 @@ def design_machine(settings: ChainSettings) -> Machine:
         rules=calls(settings.rules, [count] * len(settings.rules)),
         fir=_fir(tuple(bands.centres_hz), rate, half, clock.step_samples),
         after=calls(settings.after, [1] * len(settings.after)),
-        howl=design_howl(settings.howl_muting, bands.centres_hz, with_canceller=settings.feedback_cancellation),
+        howl=design_howl(settings.howl_muting, count, with_canceller=settings.feedback_cancellation),
         fader=new_fader(),
         limiter=new_limiter(settings.max_output_db, lookahead, clock),
         gains_db=np.zeros((2, count)),

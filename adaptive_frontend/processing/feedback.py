@@ -7,18 +7,22 @@ import numpy as np
 from ..kernels.chain.canceller import HOP_STEPS, Canceller, Work
 from ..kernels.chain.clock import Clock, Glide
 from ..kernels.chain.coherence import PARTS, Coherence
-from ..kernels.chain.falls import RECENT, Falls
+from ..kernels.chain.falls import LEVELS, MOST_PERIODS, RECENT, Falls
 from ..kernels.chain.history import new_history
-from ..kernels.chain.howl import BLOCKS, FLOOR_DB, Howl, Trial
+from ..kernels.chain.howl import Howl
+from ..kernels.chain.peaks import BLOCKS, FLOOR_DB, Peaks
 from ..kernels.chain.shifter import SECTIONS, Shifter, Turning
 from ..kernels.chain.spectra import FLOOR_POWER, Fourier, Spectra
+from ..kernels.chain.trial import Trial
+from ..kernels.chain.watcher import Signs, Suspect, Watcher
 from ..kernels.vectors import LANES, whole_vectors
 
 # Nothing above the bank's top band is amplified, so feedback is cancelled a little beyond that, and at least this far.
 LEAST_TOP_HZ, BEYOND_TOP_BAND = 12_000.0, 1.25
 SHIFTED_HZ = 120.0, 10_000.0  # the range over which the frequency shift is clean
-CANCELLER_PATIENCE_STEPS = 950  # how long howl muting leaves a howl to the canceller
-VOICE_HZ = 800.0  # a voice's first formant and the harmonics under it
+SLOW_TICK_STEPS = 12
+RESTLESS_SQUARE = 4.0  # the mismatch at the start, so that no sound is calm before it has been heard
+CANCELLER_PATIENCE_STEPS = 450  # how long howl muting, once it suspects a howl, leaves it to the canceller
 
 
 def design_canceller(clock: Clock, microphones: int, top_band_hz: float) -> Canceller:
@@ -99,19 +103,32 @@ def _quadrature_all_pass(sample_rate: float) -> np.ndarray:
     return (poles - 1) / (poles + 1)
 
 
-def design_howl(on: bool, centres_hz: np.ndarray, with_canceller: bool) -> Howl:
-    watched = 2 * (len(centres_hz) + 1) if on else 0
+def design_howl(on: bool, bands: int, with_canceller: bool) -> Howl:
+    """If it is off, its arrays are empty."""
+    watched, recent = (2 * (bands + 1), RECENT) if on else (0, 0)
+
+    def watcher(tick_steps: int, patience: int) -> Watcher:
+        return Watcher(
+            tick_steps=tick_steps,
+            patience=patience,
+            suspect=Suspect(),
+            falls=Falls(
+                bands_db=np.zeros((LEVELS, watched)),
+                weights=np.zeros(watched),
+                watched_db=np.zeros(LEVELS),
+                falls_db=np.zeros(2 * recent),
+                mismatch=np.full(whole_vectors(MOST_PERIODS / tick_steps) if on else 0, RESTLESS_SQUARE),
+            ),
+            peaks=Peaks(blocks_db=np.zeros((BLOCKS, watched)), tried_db=np.full(watched, FLOOR_DB)),
+            trial=Trial(random=tick_steps),
+        )
+
     return Howl(
         on=on,
-        patience=CANCELLER_PATIENCE_STEPS if with_canceller else 0,
-        voice_bands=int(np.searchsorted(centres_hz, VOICE_HZ)),
-        trial=Trial(),
-        falls=Falls(
-            bands_db=np.zeros((RECENT, watched)),
-            weights=np.zeros(watched),
-            watched_db=np.zeros(RECENT),
-            falls_db=np.zeros(RECENT),
-        ),
-        peaks_db=np.zeros((BLOCKS, watched)),
-        tried_db=np.full((2, watched), FLOOR_DB),
+        signs=Signs(),
+        clipped=np.zeros(1),
+        quick=watcher(1, patience=CANCELLER_PATIENCE_STEPS if with_canceller else 0),
+        slow=watcher(SLOW_TICK_STEPS, patience=0),
+        bands_db=np.zeros(watched),
+        gains_db=np.zeros(watched),
     )

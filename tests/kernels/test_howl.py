@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy.signal import chirp
 
 import adaptive_frontend as af
 
@@ -12,6 +13,8 @@ from ..feedback_loop import (
     AUDIOGRAMS,
     amplitude,
     band_pass_path,
+    depths_db,
+    dips_db,
     howl_seconds,
     in_a_room,
     live_aid,
@@ -59,16 +62,21 @@ def test_howl_that_clips_the_microphone_ends(feedback, cancelling):
     assert howl_seconds(out, live_aid(48000, "N3").process(speech), 48000) <= 1.5
 
 
-def test_howl_through_a_path_too_long_to_cancel_is_muted():
-    aid = live_aid(16000, "N3")
-    through_callback(aid, noise(16000, 8, 55), feedback=10.0, delay=0.25)
-    assert aid.howled
+@pytest.mark.parametrize("cancelling", [True, False])
+def test_howl_through_bluetooths_delay_ends(cancelling):
+    seconds = [
+        random_howl(seed, 16000, listener, "balanced", (0.15, 0.3), 8, feedback_cancellation=cancelling)[0]
+        for seed, listener in enumerate(LISTENERS)
+    ]
+    assert 0 < max(seconds) <= 5
 
 
-def test_howl_in_a_reverberant_room_is_muted():
-    path = band_pass_path(1, 16000, 0.02, ringing=0.03)
-    aid = live_aid(16000, "N3", feedback_path=path, feedback_cancellation=False)
-    aid.process(in_a_room(af.DEMO_SPEECH, 16000, 3))
+@pytest.mark.parametrize("cancelling", [True, False])
+@pytest.mark.parametrize("delay", [0.01, 0.05, 0.2])
+def test_howl_in_a_reverberant_room_is_muted(delay, cancelling):
+    path = band_pass_path(1, 16000, delay, ringing=0.04) * amplitude(10)
+    aid = live_aid(16000, "N3", feedback_path=path, feedback_cancellation=cancelling)
+    aid.process(in_a_room(af.DEMO_SPEECH, 16000, 15))
     assert aid.howled
 
 
@@ -114,25 +122,35 @@ def test_no_tone_mutes_it_whether_steady_or_in_beeps():
         assert not aid.howled, (listener, prescription, cancelling, rate)
 
 
-def dips_db(sound):
-    """The depth of each dip, from the output with and without howl muting."""
-    dipped, plain = (
-        powers(af.Processor(16000, howl_muting=muting).process(sound), 16000, 0.001) + 1e-20 for muting in (True, False)
-    )
-    cut_db = 10 * np.log10(plain / dipped)
-    return [each.max() for each in np.split(cut_db, np.flatnonzero(cut_db < 0.01)) if each.max(initial=0) > 1]
+@pytest.mark.parametrize("cancelling", [True, False])
+def test_no_sound_that_repeats_mutes_it(cancelling):
+    time, rng = np.arange(20 * 16000) / 16000, np.random.default_rng(0)
+    sounds = {
+        "a drum machine": np.resize(rng.normal(size=8000) * np.exp(-time[:8000] / 0.075), len(time)),
+        "a looped word": np.resize(in_a_room(af.DEMO_SPEECH, 16000)[8000:20000], len(time)),
+        "a siren": np.sin(2 * np.pi * 1000 * (time + 0.1 * np.sin(3 * time))),
+        "sweeps": chirp(time % 10, 100, 10, 7000, "log"),
+        "clicks": np.resize(np.eye(696)[0], len(time)),
+        "beats": tone(1000, 16000, 20) + tone(1007, 16000, 20),
+    }
+    for name, sound in sounds.items():
+        aid = live_aid(16000, "N3", feedback_cancellation=cancelling)
+        aid.process(sound / sound.std() * amplitude(75 - 94))
+        assert not aid.howled, name
 
 
 def test_a_steady_tone_gets_few_dips_and_slight_ones():
-    dips = dips_db(tone(1000, 16000, 30, 80))
+    out = af.Processor(16000, howl_muting=True).process(tone(1000, 16000, 30, 80))
+    dips = depths_db(80 - 94 - 10 * np.log10(powers(out[160:], 16000, 0.001)))
     assert 1 <= len(dips) <= 8
     assert max(dips) < 4.5
 
 
-def test_speech_gets_few_dips(shared):
-    paths = sorted((shared / "audio/speech/librispeech").rglob("*.flac"))[:10]
+@pytest.mark.parametrize(("cancelling", "most_a_minute"), [(True, 1), (False, 8)])
+def test_speech_gets_few_dips(shared, cancelling, most_a_minute):
+    paths = sorted((shared / "audio/speech/librispeech").rglob("*.flac"))[::4]
     speech = np.concatenate([in_a_room(path, 16000) for path in paths])
-    assert len(dips_db(speech)) / (len(speech) / 16000 / 60) < 15
+    assert len(dips_db(speech, feedback_cancellation=cancelling)) / (len(speech) / 16000 / 60) < most_a_minute
 
 
 @pytest.mark.parametrize("as_a_host_does", [False, True])

@@ -29,6 +29,7 @@ LEAST_PART_POWER = 1e-5  # a part with less is dropped
 SIGN_POWER, SIGN_STEPS = 0.03, 500
 SURE_POWER, SURE_STEPS = 0.5, 10_000
 OVERWHELMING_POWER = 300.0  # so much cannot be cancelled without ringing
+OVERWHELMING_RATIO = 2000.0  # nor can a microphone's power be brought down so many times
 LASTING_STEPS = 200  # these two count once they have lasted so long
 NOISE_SHARE = 0.3  # of each new frame in the power of the sound that is not feedback
 NEW_IN_FRAME = 0.5  # frames overlap, so each tells only this much that is new
@@ -105,7 +106,7 @@ def step_canceller(canceller: Canceller, clock: Clock, ears: int, microphones: i
     `howling` says that howl muting has signs of feedback, which may be sooner than the canceller's own.
     """
     c, (frame, phase) = canceller, divmod(clock.now // clock.step_samples, HOP_STEPS)
-    working, suspect, loop_power = c.work.steps_left > 0, howling, 0.0
+    working, suspect, loop_power, strained = c.work.steps_left > 0, howling, 0.0, False
     if phase == 1:  # three steps before the microphones' frame ends, so the first part is centred on a lag of three
         for ear in range(ears):
             add_frame(c.fourier, c.played, ear, clock.now, slot_of(frame + 1, 0))
@@ -121,24 +122,36 @@ def step_canceller(canceller: Canceller, clock: Clock, ears: int, microphones: i
                 suspect |= is_suspect(c.coherence, pair, c.left_over.mean_power[microphone], working)
             if working:
                 loop_power = max(loop_power, _learn(c, microphone, ears, frame))
+        strained |= heard > OVERWHELMING_RATIO * c.left_power[microphone]
         _predict(c, clock, microphone, ears, phase)
         c.heard_power[microphone] = heard * POWER_KEPT + FLOOR_POWER
         c.left_power[microphone] = c.left_power[microphone] * POWER_KEPT + FLOOR_POWER
     if phase == 0:
         if suspect and not working:
             forget(c.coherence, c.played.whitened)  # sound from before the shift cannot tell feedback from music
-        _plan(c.work, suspect, loop_power)
+        _plan(c.work, suspect, loop_power, strained)
     turn(c.shifter, clock, c.work.steps_left > 0)
 
 
 @helper
-def _plan(work: Work, suspect: bool, loop_power: float) -> None:
+def _plan(work: Work, suspect: bool, loop_power: float, strained: bool) -> None:
     work.sure_steps = work.sure_steps + HOP_STEPS if loop_power > SURE_POWER else 0
     needed = SURE_STEPS if work.sure_steps > LASTING_STEPS else SIGN_STEPS if suspect or loop_power > SIGN_POWER else 0
     work.steps_left = max(work.steps_left - HOP_STEPS, needed)
-    overwhelming = loop_power > OVERWHELMING_POWER  # it comes and goes with the compressor's gain
+    overwhelming = strained or loop_power > OVERWHELMING_POWER  # it comes and goes with the compressor's gain
     steps = work.overwhelmed_steps + (HOP_STEPS if overwhelming else -1)
     work.overwhelmed_steps = min(max(steps, 0), LASTING_STEPS + HOP_STEPS)
+
+
+@helper
+def hears_no_feedback(canceller: Canceller) -> bool:
+    return canceller.on > 0 and canceller.work.steps_left == 0
+
+
+@helper
+def is_sure(canceller: Canceller) -> bool:
+    """Whether it is cancelling a path that has lately been near howling."""
+    return canceller.work.steps_left > SIGN_STEPS
 
 
 @helper

@@ -9,7 +9,7 @@ from ..gabor import POINTS, GaborTables, fold, powers
 from ..jit import helper
 from ..level import LevelRule, beta_index, frame_level_db, frame_start, nearest_beta
 from ..packing import Float32x1, Float32x2, Float64x1, Float64x2, Int64x1
-from ..vector_math import maximum, precise_log2
+from ..vector_math import log2, maximum
 from ..vectors import LANES, WIDTH, splat, store_first
 from .history import History, column
 from .panel import Panel
@@ -78,7 +78,7 @@ def measure(bands: Bands, levels: Levels, history: History, panel: Panel, now: i
                 a, b, c, d = powers(atoms.taps, atoms.offset[table, group] + part, lags, levels.folded)
                 band = bands.first_band[group] + part
                 power = maximum((a + b + c + d) * splat(1 / POINTS), splat(FLOOR_POWER))
-                store_first(log_power, band, precise_log2(power), bands.first_band[group + 1] - band)
+                store_first(log_power, band, log2(power), bands.first_band[group + 1] - band)
         for band in range(len(log_power)):
             levels.bands_db[ear, band] = log_power[band] * _DB_PER_DOUBLING + panel.full_scale_db
     if linked and ears == 2:

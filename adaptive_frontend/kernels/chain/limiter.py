@@ -52,6 +52,11 @@ def ceiling_amplitude(limiter: Limiter, output_full_scale_db: float) -> float:
 
 
 @helper
+def is_limiting(limiter: Limiter, ears: int) -> bool:
+    return max(limiter.excess[0], limiter.excess[ears - 1]) > 1
+
+
+@helper
 def limit(
     limiter: Limiter,
     clock: Clock,

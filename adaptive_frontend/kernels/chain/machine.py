@@ -15,7 +15,7 @@ from numba import types
 from ..jit import helper, kernel, view
 from ..packing import Float32x3, Float64x2, Int64x1, float32s_at, int64s_at, unpacker
 from .calls import Calls, Dials
-from .canceller import Canceller, is_overwhelmed, record, step_canceller, subtract
+from .canceller import Canceller, record, step_canceller, subtract
 from .clock import Clock, Glide, Piece, approach
 from .compressor import Compressor, compress
 from .fader import Fader, amplify, set_fader
@@ -115,7 +115,7 @@ def _run_stages(
                 set_gains(m.fir, clock, ear, gains_db, m.wet.after, faults)
             dip = 1.0
             if guards is not None and m.howl.on:
-                dip = watch(m.howl, m.history, m.levels, m.gains_db, panel, clock, ears, is_overwhelmed(m.canceller))
+                dip = watch(m.howl, m.canceller, m.limiter, m.history, m.levels, m.gains_db, panel, clock, ears)
             set_fader(m.fader, panel, clock, dip)
 
         for ear in range(ears):
