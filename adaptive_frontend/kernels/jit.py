@@ -12,7 +12,7 @@ import numba
 from numba.core import event
 
 from .. import checks
-from .numba_internals import WITHOUT_RUNTIME, HelperCompiler
+from .numba_internals import WITHOUT_RUNTIME, HelperCompiler, compile_once_for_all_constants
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -43,7 +43,8 @@ def unchecked(compiled: Any, fixed: tuple[Any, ...], examples: tuple[Any, ...]) 
 def helper(function: F) -> F:
     """Compile a function that only kernels call, inlined into them."""
     no_wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(forceinline=True, pipeline_class=HelperCompiler, **no_wrappers, **OPTIONS)(function)
+    dispatcher = numba.njit(forceinline=True, pipeline_class=HelperCompiler, **no_wrappers, **OPTIONS)(function)
+    return compile_once_for_all_constants(dispatcher)
 
 
 def interpreted(function: F) -> F:

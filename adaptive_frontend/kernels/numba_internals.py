@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from numba import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
@@ -12,6 +13,13 @@ WITHOUT_RUNTIME = {"_nrt": False}
 def llvm_value(structure: Any) -> Any:
     """The LLVM value of an array that an intrinsic has filled in."""
     return structure._getvalue()
+
+
+def compile_once_for_all_constants(dispatcher: Any) -> Any:
+    """numba would compile a function again for each constant that it is called with. Inlining makes that needless."""
+    template_for = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, keywords: template_for(tuple(map(types.unliteral, args)), keywords)
+    return dispatcher
 
 
 class _HelperLibrary(JITCodeLibrary):
