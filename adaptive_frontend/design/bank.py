@@ -13,7 +13,7 @@ from ..kernels.level import LevelRule
 from ..kernels.octaves import SLACK, Octaves
 from ..kernels.pooling import OPEN_ROWS, Pool
 from ..kernels.sparsest import Dictionary
-from ..kernels.vectors import LANES, aligned_zeros
+from ..kernels.vectors import LANES, WIDTH, aligned_zeros
 from ..model.frame_laws import FrameLaw, constant_rule
 from ..model.human_law import HumanLaw
 from ..model.law import TuningLaw
@@ -32,7 +32,7 @@ class Bank(NamedTuple):
 
     timing: Timing
     rule: LevelRule
-    first_band: np.ndarray  # of each group, and then the number of bands
+    first_band: np.ndarray  # of each vector, and then the number of bands
     atoms: GaborBank | None = None
     poles: GammatoneTables | None = None
     chirps: GammachirpTables | None = None
@@ -64,8 +64,8 @@ def _gabor_bank(law: FrameLaw, full_rate: bool) -> Bank:
 
 
 def _in_vectors(law: TuningLaw) -> np.ndarray:
-    """`first_band` for groups of LANES consecutive bands."""
-    return np.append(np.arange(0, len(law.centres), LANES), len(law.centres))
+    """`first_band` for vectors of WIDTH consecutive bands."""
+    return np.append(np.arange(0, len(law.centres), WIDTH), len(law.centres))
 
 
 def _timing(law: TuningLaw, lookahead: int = 0, look_back: int = 0, settling: float = 0.0, depth: int = 0) -> Timing:
@@ -79,7 +79,7 @@ def _timing(law: TuningLaw, lookahead: int = 0, look_back: int = 0, settling: fl
 
 def new_channel(bank: Bank, ear: int = 0, full_rate: bool = False) -> Channel:
     """The state of one channel that has heard nothing but silence."""
-    timing, groups, depth = bank.timing, len(bank.first_band) - 1, 0
+    timing, vectors, depth = bank.timing, len(bank.first_band) - 1, 0
     longest_span = math.ceil(timing.frame) + timing.lead_in
     filters: Any
     if bank.atoms:
@@ -89,8 +89,8 @@ def new_channel(bank: Bank, ear: int = 0, full_rate: bool = False) -> Channel:
         filters = new_gammachirp(bank.chirps, ear)
     else:
         filters = GammatoneState(
-            stages=aligned_zeros(groups, 8, LANES),
-            gains=np.ones((groups, LANES), np.float32),
+            stages=aligned_zeros(vectors, 8, WIDTH),
+            gains=np.ones((vectors, WIDTH), np.float32),
             offset=np.zeros(1),
             work=aligned_zeros(3, longest_span),
         )
@@ -98,7 +98,7 @@ def new_channel(bank: Bank, ear: int = 0, full_rate: bool = False) -> Channel:
         octaves=_new_octaves(timing, depth),
         cursor=np.zeros(2, np.int64),
         betas=np.full(KEPT_BETAS, bank.rule.first, np.int64),
-        pool=Pool(aligned_zeros(OPEN_ROWS, groups, LANES), aligned_zeros(OPEN_ROWS, groups, LANES)),
+        pool=Pool(aligned_zeros(OPEN_ROWS, vectors, WIDTH), aligned_zeros(OPEN_ROWS, vectors, WIDTH)),
         filters=filters,
         search=bank.dictionary and new_search(bank.dictionary),
     )

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.gabor_bank import CELL, OCTAVE, SIZE, GaborBank, GaborState
+from ..kernels.fourier import POINT
+from ..kernels.gabor_bank import OCTAVE, SIZE, GaborBank, GaborState
 from ..kernels.octaves import Halvers
-from ..kernels.vectors import LANES, aligned_zeros
-from .fourier import bit_reversed, spectrum_places, spectrum_twiddles, unit_roots
+from ..kernels.vectors import LANES, WIDTH, aligned_zeros
+from .fourier import bit_reversed, spectrum_places, twiddles, unit_roots
 from .gabor import refuse_large_tables
 from .gabor_plan import Group, Segment, frame_samples, plan_groups, shared_segments, with_margin
 from .octaves import halvers, halving_delay
@@ -75,7 +76,7 @@ def _responses(frequencies: np.ndarray, centres: np.ndarray, bandwidths: np.ndar
 
 
 class _Filters(NamedTuple):
-    """One group at one β. Frequencies are in cycles a sample of its segment."""
+    """One vector of bands at one β. Frequencies are in cycles a sample of its segment."""
 
     centres: np.ndarray
     bandwidths: np.ndarray
@@ -83,7 +84,7 @@ class _Filters(NamedTuple):
     points: int  # of the inverse transform
 
     def bin_range(self) -> tuple[int, int]:
-        """The first bin that the group reads, and how many layers of `points` bins."""
+        """The first bin that they read, and how many layers of `points` bins."""
         centres, skirts = self.centres, CUT_BANDWIDTHS * self.bandwidths
         # A skirt that crosses zero is lengthened by the term that removes DC.
         low = np.where(centres > skirts, centres - skirts, -np.sqrt(np.abs(skirts**2 - centres**2))).min()
@@ -98,16 +99,30 @@ class _Filters(NamedTuple):
         return (first_layer.reshape(-1, 1, 4) + self.points * np.arange(layers)[:, None]).ravel()
 
 
+def _in_vectors(segment: Segment) -> list[Group]:
+    """Its groups, cut into as many bands as this processor's vectors hold."""
+    return [
+        group._replace(first=first, end=min(first + WIDTH, group.end))
+        for group in segment.groups
+        for first in range(group.first, group.end, WIDTH)
+    ]
+
+
 def gabor_bank(
     centres: np.ndarray, bandwidths: np.ndarray, segments: list[Segment], filters: Halvers, gain: float
 ) -> GaborBank:
-    """From frequencies in cycles an input sample. A group that a step of β leaves alone is stored once."""
-    members: list[tuple[int, Segment, Group]] = [(n, s, group) for n, s in enumerate(segments) for group in s.groups]
+    """From frequencies in cycles an input sample. A vector that a step of β leaves alone is stored once."""
+    members: list[tuple[Segment, Group]] = []
+    segment_rows = []
+    for s in segments:
+        first_vector = len(members)
+        members += [(s, group) for group in _in_vectors(s)]
+        segment_rows.append((s.octave, s.size, s.ahead, s.alignment, first_vector, len(members)))
     first_term = np.zeros((len(bandwidths), len(members)), np.int64)
     layers = np.zeros_like(first_term)
     stored: list[_Filters] = []
     terms = 0
-    for index, (_, segment, group) in enumerate(members):
+    for index, (segment, group) in enumerate(members):
         own, scale = slice(group.first, group.end), 2**segment.octave
         for beta, widths in enumerate(bandwidths[:, own]):
             if beta == 0 or (widths != bandwidths[beta - 1, own]).any():
@@ -116,9 +131,9 @@ def gabor_bank(
                 start, count = terms, stored[-1].bin_range()[1]
                 terms += count * points
             first_term[beta, index], layers[beta, index] = start, count
-    refuse_large_tables((4 * LANES + 8) * terms)
+    refuse_large_tables((4 * WIDTH + 8) * terms)
 
-    gains, places, start = aligned_zeros(terms, LANES), np.zeros(terms, np.int64), 0
+    gains, places, start = aligned_zeros(terms, WIDTH), np.zeros(terms, np.int64), 0
     for one in stored:
         bins = one.bins()
         responses = _responses((bins + 0.5) / one.samples, one.centres, one.bandwidths)
@@ -126,13 +141,14 @@ def gabor_bank(
         places[start : start + len(bins)] = spectrum_places(bins, one.samples // 2)
         start += len(bins)
     return GaborBank(
-        first_band=np.array([*(group.first for _, _, group in members), len(centres)]),
-        plan=np.array([(number, s.octave, s.size, s.ahead, s.alignment, group.cell) for number, s, group in members]),
+        segments=np.array(segment_rows),
+        first_band=np.array([*(group.first for _, group in members), len(centres)]),
+        cells=np.array([group.cell for _, group in members]),
         gains=gains,
         places=places,
         first_term=first_term,
         layers=layers,
-        twiddles=spectrum_twiddles(max(one.samples for one in stored) // 2),
+        twiddles=twiddles(max(one.samples for one in stored) // 2, max(one.points for one in stored)),
         roots=unit_roots(2 * max(one.points for one in stored)),
         halvers=filters,
     )
@@ -140,10 +156,9 @@ def gabor_bank(
 
 def new_gabor_state(bank: GaborBank, signal_samples: int = 0) -> GaborState:
     """Band signals are computed `signal_samples` at a time."""
-    size, octave, cell = bank.plan[:, SIZE], bank.plan[:, OCTAVE], bank.plan[:, CELL]
     return GaborState(
-        spectrum=aligned_zeros(4, (size >> octave).max() // 2 + LANES),
-        points=aligned_zeros((size // cell).max() * 2 * LANES),
+        spectrum=aligned_zeros((bank.segments[:, SIZE] >> bank.segments[:, OCTAVE]).max()),
+        points=aligned_zeros(len(bank.roots) // 2 * POINT),  # there are two roots for each point
         signals=aligned_zeros(signal_samples + LANES, 2 * bank.first_band[-1]),
         held=np.full(2, np.iinfo(np.int64).min),
     )

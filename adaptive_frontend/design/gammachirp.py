@@ -4,7 +4,7 @@ import numpy as np
 
 from ..kernels import gammachirp as kernel
 from ..kernels.gammachirp import CHUNK, GammachirpState, GammachirpTables
-from ..kernels.vectors import WIDTH, aligned_zeros, whole_vectors
+from ..kernels.vectors import WIDTH, aligned_copy, aligned_zeros, whole_vectors
 from ..model.gammachirp import HALF_LIFE_SECONDS, NOMINAL_LEVEL_DB
 from ..model.gammachirp_filters import Passive, passive_filters, quadrature_pair
 from ..model.human_law import HumanLaw
@@ -19,12 +19,6 @@ def _in_vectors(rows: np.ndarray) -> np.ndarray:
     """`(bands, rows)` as `(vectors, rows, WIDTH)`. Spare lanes repeat the top band."""
     padded = np.pad(rows, ((0, -len(rows) % WIDTH), (0, 0)), "edge")
     return padded.reshape(-1, WIDTH, rows.shape[1]).transpose(0, 2, 1)
-
-
-def _aligned(values: np.ndarray) -> np.ndarray:
-    table = aligned_zeros(*values.shape)
-    table[...] = values
-    return table
 
 
 def _passive_rows(passive: Passive, centres: np.ndarray, law: HumanLaw) -> np.ndarray:
@@ -57,9 +51,9 @@ def gammachirp_tables(law: HumanLaw) -> GammachirpTables:
         last_listener = shift + bands - 1
     all_pass, update_samples = quadrature_pair(law.centres, rate), round(rate / UPDATES_PER_SECOND)
     return GammachirpTables(
-        passive=_aligned(passive),
-        active=_aligned(np.array([_active_rows(ear, all_pass) for ear in law.active.swapaxes(0, 1)])),
-        input_taps=_aligned(law.input_taps),
+        passive=aligned_copy(passive),
+        active=aligned_copy(np.array([_active_rows(ear, all_pass) for ear in law.active.swapaxes(0, 1)])),
+        input_taps=aligned_copy(law.input_taps),
         listening_shift=shift,
         last_listener=last_listener,
         update_samples=update_samples,

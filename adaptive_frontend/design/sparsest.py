@@ -55,7 +55,7 @@ def new_search(dictionary: Dictionary) -> SearchState:
     scratch = new_gabor_state(dictionary.atoms)
     return SearchState(
         sections=np.zeros((len(dictionary.high_pass), 2)),
-        segment=aligned_zeros(1, 2 * (scratch.spectrum.shape[1] - LANES)),
+        segment=aligned_zeros(1, len(scratch.spectrum)),
         scratch=scratch,
         costs=np.zeros(len(CANDIDATES)),
     )

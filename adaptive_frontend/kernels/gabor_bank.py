@@ -1,36 +1,28 @@
 """The Gabor bank, by way of the spectrum.
 
 For each frame, a segment of input that covers the frame and its atoms is transformed once. A band is narrow,
-so it needs few of the bins, and a short inverse transform gives it on a coarse grid of times. The bands of a
-group go through that transform side by side, one in each lane.
+so it needs few of the bins, and a short inverse transform gives it on a coarse grid of times. A vector of
+neighbouring bands goes through that transform side by side, one in each lane.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .complex_vectors import (
-    ComplexVector,
-    complex_of,
-    conjugate,
-    load_parts,
-    splat_parts,
-    squared_magnitude,
-)
-from .fourier import POINT, advance_spectrum, finish_inverse, real_spectrum, store_butterfly
+from .complex_vectors import ComplexVector, complex_of, conjugate, load_parts, splat_parts, squared_magnitude
+from .fourier import POINT, Twiddles, advance_spectrum, finish_inverse, real_spectrum, store_butterfly
 from .jit import helper
 from .octaves import Halvers, Octaves, halve, position
-from .packing import Float32x1, Float32x2, Float32x3, Int64x1, Int64x2
+from .packing import Float32x1, Float32x2, Int64x1, Int64x2
 from .pooling import Pool, add_weighted
-from .vectors import LANES, WIDTH, fma, load, splat, store_complex, store_first
+from .vectors import LANES, WIDTH, exponent_of, fma, load, splat, store_complex, store_first
 
-# The columns of `GaborBank.plan`. Lengths are in input samples, and all but AHEAD are powers of two.
-SEGMENT = 0  # the number of the group's segment, which its neighbours may share
-OCTAVE = 1  # the segment is read at the input rate over 2**octave
-SIZE = 2  # its length
-AHEAD = 3  # it ends this far past the frame,
-ALIGNMENT = 4  # rounded down to a multiple of this
-CELL = 5  # the spacing of the group's grid of times
+# The columns of `GaborBank.segments`. Lengths are in input samples, and all but AHEAD are powers of two.
+OCTAVE = 0  # the segment is read at the input rate over 2**octave
+SIZE = 1  # its length
+AHEAD = 2  # it ends this far past the frame,
+ALIGNMENT = 3  # rounded down to a multiple of this
+FIRST_VECTOR, END_VECTOR = 4, 5  # the bands that it serves
 
 START, END = range(2)  # in `GaborState.held`
 
@@ -41,63 +33,64 @@ _FALLING_HALF = _RISING_HALF[::-1].copy()
 
 
 class GaborBank(NamedTuple):
-    """The frequency responses of groups of up to LANES neighbouring bands, for each β."""
+    """The frequency responses of vectors of up to WIDTH neighbouring bands, for each β."""
 
-    first_band: Int64x1  # of each group, and then the number of bands
-    plan: Int64x2  # (groups, columns)
-    gains: Float32x2  # (terms, LANES): each band's gain in one bin, in the order that `evaluate` reads them
+    segments: Int64x2  # (segments, columns)
+    first_band: Int64x1  # of each vector, and then the number of bands
+    cells: Int64x1  # (vectors,): the spacing of its grid of times, a power of two
+    gains: Float32x2  # (terms, WIDTH): each band's gain in one bin, in the order that `evaluate` reads them
     places: Int64x1  # (terms,): where that bin lies in the spectrum
-    first_term: Int64x2  # (betas, groups)
-    layers: Int64x2  # (betas, groups): how many bins fall on each bin of the inverse transform
-    twiddles: Float32x3
+    first_term: Int64x2  # (betas, vectors)
+    layers: Int64x2  # (betas, vectors): how many bins fall on each bin of the inverse transform
+    twiddles: Twiddles
     roots: Float32x2
     halvers: Halvers
 
 
 class GaborState(NamedTuple):
-    spectrum: Float32x2  # scratch for `real_spectrum`
-    points: Float32x1  # scratch for the inverse transform
+    spectrum: Float32x1  # of one segment
+    points: Float32x1  # one vector of bands on its grid
     signals: Float32x2  # (samples + LANES, 2·bands): a frame of band signals, and room for vectors to overrun it
     held: Int64x1  # the times that `signals` holds
 
 
 @helper
-def _transform(bank: GaborBank, group: int, octaves: Octaves, state: GaborState, end: int) -> tuple[int, int]:
-    """Transform a group's segment for the frame that ends at `end`. Return its first time, and where the result is."""
-    octave, size = bank.plan[group, OCTAVE], bank.plan[group, SIZE]
-    origin = ((end + bank.plan[group, AHEAD]) & -bank.plan[group, ALIGNMENT]) - size
-    first, bins = position(octaves, octave, origin >> octave), size >> (octave + 1)
-    return origin, real_spectrum(octaves.samples, first, bins, bank.twiddles, state.spectrum)
+def _transform(bank: GaborBank, segment: np.ndarray, octaves: Octaves, state: GaborState, end: int) -> int:
+    """Fill `state.spectrum` for the frame that ends at `end`, and return the segment's first time."""
+    octave, origin = segment[OCTAVE], ((end + segment[AHEAD]) & -segment[ALIGNMENT]) - segment[SIZE]
+    first, bins = position(octaves, octave, origin >> octave), segment[SIZE] >> (octave + 1)
+    real_spectrum(octaves.samples, first, bins, bank.twiddles, state.spectrum)
+    return origin
 
 
 @helper
-def _add_term(bank: GaborBank, spectrum: np.ndarray, at: int, term: int, part: int, z: ComplexVector) -> ComplexVector:
-    gain = load(bank.gains, term * LANES + part)
-    value = splat_parts(spectrum, at + bank.places[np.uint64(term)], spectrum.shape[1])
+def _add_term(bank: GaborBank, spectrum: np.ndarray, term: int, z: ComplexVector) -> ComplexVector:
+    gain, value = load(bank.gains, term * WIDTH), splat_parts(spectrum, bank.places[np.uint64(term)], WIDTH)
     return complex_of(fma(gain, value.real, z.real), fma(gain, value.imag, z.imag))
 
 
 @helper
-def evaluate(bank: GaborBank, beta: int, group: int, part: int, state: GaborState, at: int) -> None:
-    """Fill `state.points` with a vector of bands on their grid, from the spectrum at `at`.
+def evaluate(bank: GaborBank, beta: int, vector: int, size: int, state: GaborState) -> None:
+    """Fill `state.points` with a vector of bands on their grid, from the spectrum of a segment of this `size`.
 
     Bins that lie a whole transform apart look the same on the grid, so they are added first. The phase of point j
     lags by j/2 cycles over the number of points, because the spectrum is taken half a bin up.
     """
-    count = bank.plan[group, SIZE] // bank.plan[group, CELL]
-    term, layers = bank.first_term[beta, group], bank.layers[beta, group]
+    count = size >> exponent_of(bank.cells[vector])
+    term, layers = bank.first_term[beta, vector], bank.layers[beta, vector]
     for first in range(0, count, 4):
         a = b = c = d = complex_of(splat(0), splat(0))
         for _ in range(layers):
-            a = _add_term(bank, state.spectrum, at, term, part, a)
-            b = _add_term(bank, state.spectrum, at, term + 1, part, b)
-            c = _add_term(bank, state.spectrum, at, term + 2, part, c)
-            d = _add_term(bank, state.spectrum, at, term + 3, part, d)
+            a = _add_term(bank, state.spectrum, term, a)
+            b = _add_term(bank, state.spectrum, term + 1, b)
+            c = _add_term(bank, state.spectrum, term + 2, c)
+            d = _add_term(bank, state.spectrum, term + 3, d)
             term += 4
         if 2 * first < count:  # the even bins, which the spectrum holds as conjugates
             a, b, c, d = conjugate(a), conjugate(b), conjugate(c), conjugate(d)
-        store_butterfly(state.points, first * POINT, POINT, a, b, c, d)
-    finish_inverse(state.points, count, bank.roots)
+        at = first * POINT
+        store_butterfly(state.points, (at, at + POINT, at + 2 * POINT, at + 3 * POINT), a, b, c, d)
+    finish_inverse(state.points, count, bank.twiddles)
 
 
 class _Span(NamedTuple):
@@ -120,7 +113,8 @@ def _pool_points(points: np.ndarray, origin: int, cell: int, pool: Pool, lane: i
     first, last = (span.start + (cell - 1) // 2) & -cell, (span.end + (cell - 1) // 2) & -cell
     ticks, cell_ticks = span.ticks + (first - span.start) * span.sample_ticks, cell * span.sample_ticks
     row, ticks = span.row + ticks // _HOP_TICKS, ticks % _HOP_TICKS
-    first_at, last_at = (first - origin) // cell * POINT, (last - origin) // cell * POINT
+    shift = exponent_of(cell)
+    first_at, last_at = ((first - origin) >> shift) * POINT, ((last - origin) >> shift) * POINT
     # How much of the first cell lies after the span's start, and how much of the last one after its end.
     inside = np.float32(2 * (first - span.start) + cell + 1) / np.float32(2 * cell)
     outside = np.float32(2 * (last - span.end) + cell + 1) / np.float32(2 * cell)
@@ -135,7 +129,8 @@ def _pool_points(points: np.ndarray, origin: int, cell: int, pool: Pool, lane: i
                 share = (inside if at == first_at else np.float32(1)) - (outside if at == last_at else np.float32(0))
                 falling, rising = share * falling, share * rising
             power = squared_magnitude(load_parts(points, at, WIDTH))
-            earlier, later = fma(splat(falling), power, earlier), fma(splat(rising), power, later)
+            earlier = earlier + splat(falling) * power  # the next sum would wait longer for an fma
+            later = later + splat(rising) * power
             earlier_weight, later_weight = earlier_weight + falling, later_weight + rising
             at, ticks = at + POINT, ticks + cell_ticks
         add_weighted(pool, row, lane, earlier_weight, earlier)
@@ -157,38 +152,38 @@ def pool_span(
 ) -> None:
     """Pool the power of every band over input samples `start` to `end`, with the atoms of table `beta`."""
     halve(octaves, bank.halvers)
-    plan, origin, at = bank.plan, 0, 0
     while start < end:  # more than once only at the start of a stream
         until = min(start + longest_frame, end)
         row = int(np.floor(start / hop_samples))
         span = _Span(start, until, row, int((start / hop_samples - row) * _HOP_TICKS), int(_HOP_TICKS / hop_samples))
-        for group in range(len(plan)):
-            if group == 0 or plan[group, SEGMENT] != plan[group - 1, SEGMENT]:
-                origin, at = _transform(bank, group, octaves, state, until)
-            for part in range(0, bank.first_band[group + 1] - bank.first_band[group], WIDTH):
-                evaluate(bank, beta, group, part, state, at)
-                _pool_points(state.points, origin, plan[group, CELL], pool, group * LANES + part, span)
+        for number in range(len(bank.segments)):
+            segment = bank.segments[number]
+            origin = _transform(bank, segment, octaves, state, until)
+            for vector in range(segment[FIRST_VECTOR], segment[END_VECTOR]):
+                evaluate(bank, beta, vector, segment[SIZE], state)
+                _pool_points(state.points, origin, bank.cells[vector], pool, vector * WIDTH, span)
         start = until
 
 
 @helper
 def _fill_signals(bank: GaborBank, beta: int, octaves: Octaves, state: GaborState, start: int, end: int) -> None:
-    """Compute every sample from `start` to `end`, by moving each group's grid along one sample at a time."""
+    """Compute every sample from `start` to `end`, by moving each segment's one grid along a sample at a time."""
     width = state.signals.shape[1]
-    for group in range(len(bank.plan)):
-        size, cell = bank.plan[group, SIZE], bank.plan[group, CELL]
+    for number in range(len(bank.segments)):
+        segment = bank.segments[number]
+        size, cell = segment[SIZE], bank.cells[segment[FIRST_VECTOR]]
         turn = len(bank.roots) * cell // size  # from one root to the next makes up for the half bin
-        origin, at = _transform(bank, group, octaves, state, end)
+        origin = _transform(bank, segment, octaves, state, end)
         for first_time in range(origin, origin + cell):
             first, last = (start - first_time + cell - 1) // cell, (end - 1 - first_time) // cell
-            for band in range(bank.first_band[group], bank.first_band[group + 1], WIDTH):
-                evaluate(bank, beta, group, band - bank.first_band[group], state, at)
-                count = min(bank.first_band[group + 1] - band, WIDTH)
+            for vector in range(segment[FIRST_VECTOR], segment[END_VECTOR]):
+                evaluate(bank, beta, vector, size, state)
+                band, count = bank.first_band[vector], bank.first_band[vector + 1] - bank.first_band[vector]
                 for point in range(first, last + 1):
                     z = load_parts(state.points, point * POINT, WIDTH) * splat_parts(bank.roots, point * turn, 1)
                     row = first_time + point * cell - start
                     store_complex(state.signals, row * width + 2 * band, z.real, z.imag, count)
-            advance_spectrum(state.spectrum, at, size // 2, bank.twiddles)
+            advance_spectrum(state.spectrum, size // 2, bank.twiddles)
     state.held[START], state.held[END] = start, end
 
 

@@ -7,17 +7,17 @@ import numpy as np
 from .jit import helper
 from .pooling import Pool, add_weighted
 from .recursive import LEAST_POWER, block_dc, weigh_run
-from .vectors import LANES, WIDTH, Vector, fma, load, splat, splat_at, store, store_complex
+from .vectors import WIDTH, Vector, fma, load, splat, splat_at, store, store_complex
 
 
 class GammatoneTables(NamedTuple):
-    poles: np.ndarray  # (betas, groups, 3, LANES): the pole's real and imaginary parts, and a stage's input gain
+    poles: np.ndarray  # (betas, vectors, 3, WIDTH): the pole's real and imaginary parts, and a stage's input gain
     dc_pole: float
 
 
 class GammatoneState(NamedTuple):
-    stages: np.ndarray  # (groups, 8, LANES): real and imaginary parts of each stage
-    gains: np.ndarray  # (groups, LANES): the gain of one stage when they last ran
+    stages: np.ndarray  # (vectors, 8, WIDTH): real and imaginary parts of each stage
+    gains: np.ndarray  # (vectors, WIDTH): the gain of one stage when they last ran
     offset: np.ndarray  # (1,): the input's running mean
     work: np.ndarray  # (3, samples): input without DC, and its weights in the earlier and the later row
 
@@ -38,32 +38,32 @@ def _step(pole: tuple[Vector, ...], z: tuple[Vector, ...], sample: Vector) -> tu
 
 
 @helper
-def _load(tables: GammatoneTables, state: GammatoneState, beta: int, group: int, part: int) -> tuple[Vector, ...]:
+def _load(tables: GammatoneTables, state: GammatoneState, beta: int, vector: int) -> tuple[Vector, ...]:
     """The pole and the stages of one vector of bands.
 
     Each stage has unit gain at the centre, so that a centred tone does not notice a change of β. To save work, all
     four gains are applied at the input. A stage's state therefore holds the gains of the stages after it too, and
     is rescaled here when they change.
     """
-    poles, at = tables.poles, (beta * tables.poles.shape[1] + group) * 3 * LANES + part
-    imaginary, gain = load(poles, at + LANES), load(poles, at + 2 * LANES)
+    poles, at = tables.poles, (beta * tables.poles.shape[1] + vector) * 3 * WIDTH
+    imaginary, gain = load(poles, at + WIDTH), load(poles, at + 2 * WIDTH)
     pole = load(poles, at), imaginary, splat(0) - imaginary, (gain * gain) * (gain * gain)
-    once = gain / load(state.gains, group * LANES + part)
+    once = gain / load(state.gains, vector * WIDTH)
     twice, thrice = once * once, once * once * once
-    store(state.gains, group * LANES + part, gain)
-    z, at = state.stages, group * 8 * LANES + part
+    store(state.gains, vector * WIDTH, gain)
+    z, at = state.stages, vector * 8 * WIDTH
     return pole, (
-        thrice * load(z, at), thrice * load(z, at + LANES),
-        twice * load(z, at + 2 * LANES), twice * load(z, at + 3 * LANES),
-        once * load(z, at + 4 * LANES), once * load(z, at + 5 * LANES),
-        load(z, at + 6 * LANES), load(z, at + 7 * LANES),
+        thrice * load(z, at), thrice * load(z, at + WIDTH),
+        twice * load(z, at + 2 * WIDTH), twice * load(z, at + 3 * WIDTH),
+        once * load(z, at + 4 * WIDTH), once * load(z, at + 5 * WIDTH),
+        load(z, at + 6 * WIDTH), load(z, at + 7 * WIDTH),
     )  # fmt: skip
 
 
 @helper
-def _save(state: GammatoneState, group: int, part: int, z: tuple[Vector, ...]) -> None:
+def _save(state: GammatoneState, vector: int, z: tuple[Vector, ...]) -> None:
     for i in range(8):
-        store(state.stages, (group * 8 + i) * LANES + part, z[i])
+        store(state.stages, (vector * 8 + i) * WIDTH, z[i])
 
 
 @helper
@@ -83,18 +83,17 @@ def pool_span(
     first = 0
     while first < len(samples):
         row, end, later_weight = weigh_run(start, first, len(samples), hop_samples, work[1], work[2])
-        for group in range(len(state.stages)):
-            for part in range(0, LANES, WIDTH):
-                pole, z = _load(tables, state, beta, group, part)
-                earlier = later = splat(0)
-                for i in range(first, end):
-                    z = _step(pole, z, splat_at(work, i))
-                    power = fma(z[6], z[6], fma(z[7], z[7], splat(LEAST_POWER)))
-                    earlier = fma(splat_at(work, width + i), power, earlier)
-                    later = fma(splat_at(work, 2 * width + i), power, later)
-                _save(state, group, part, z)
-                add_weighted(pool, row, group * LANES + part, end - first - later_weight, earlier)
-                add_weighted(pool, row + 1, group * LANES + part, later_weight, later)
+        for vector in range(len(state.stages)):
+            pole, z = _load(tables, state, beta, vector)
+            earlier = later = splat(0)
+            for i in range(first, end):
+                z = _step(pole, z, splat_at(work, i))
+                power = fma(z[6], z[6], fma(z[7], z[7], splat(LEAST_POWER)))
+                earlier = fma(splat_at(work, width + i), power, earlier)
+                later = fma(splat_at(work, 2 * width + i), power, later)
+            _save(state, vector, z)
+            add_weighted(pool, row, vector * WIDTH, end - first - later_weight, earlier)
+            add_weighted(pool, row + 1, vector * WIDTH, later_weight, later)
         first = end
 
 
@@ -110,11 +109,10 @@ def write_span(
     """Filter `samples` into `out`, which is `(samples, channels, 2·bands)`, from the flat index `at`."""
     block_dc(tables.dc_pole, state.offset, samples, 2.0, state.work[0])  # the magnitude is then a sine's amplitude
     stride, bands = out.shape[1] * out.shape[2], out.shape[2] // 2
-    for group in range(len(state.stages)):
-        for part in range(0, LANES, WIDTH):
-            pole, z = _load(tables, state, beta, group, part)
-            band = group * LANES + part
-            for i in range(len(samples)):
-                z = _step(pole, z, splat_at(state.work, i))
-                store_complex(out, at + i * stride + 2 * band, z[6], z[7], bands - band)
-            _save(state, group, part, z)
+    for vector in range(len(state.stages)):
+        pole, z = _load(tables, state, beta, vector)
+        band = vector * WIDTH
+        for i in range(len(samples)):
+            z = _step(pole, z, splat_at(state.work, i))
+            store_complex(out, at + i * stride + 2 * band, z[6], z[7], bands - band)
+        _save(state, vector, z)

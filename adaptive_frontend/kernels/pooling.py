@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .jit import helper
-from .vectors import LANES, WIDTH, Vector, load, splat, store, store_first
+from .vectors import WIDTH, Vector, load, splat, store, store_first
 
 OPEN_ROWS = 32  # a power of two above the rows that one frame touches at the shortest hop
 
@@ -14,8 +14,8 @@ OPEN_ROWS = 32  # a power of two above the rows that one frame touches at the sh
 class Pool(NamedTuple):
     """Running sums of the rows that are still open, in a ring."""
 
-    sums: np.ndarray  # (OPEN_ROWS, groups, LANES)
-    weights: np.ndarray  # (OPEN_ROWS, groups, LANES): the same in every lane
+    sums: np.ndarray  # (OPEN_ROWS, vectors, WIDTH)
+    weights: np.ndarray  # (OPEN_ROWS, vectors, WIDTH): the same in every lane
 
 
 @helper
@@ -31,7 +31,7 @@ def rising_half(x: float) -> float:
 def add_weighted(pool: Pool, row: int, lane: int, weight: float | np.float32, weighted_power: Vector) -> None:
     """Add a vector of band powers, already multiplied by `weight`, to a row."""
     if row >= 0:
-        at = (row & (OPEN_ROWS - 1)) * pool.sums.shape[1] * LANES + lane
+        at = (row & (OPEN_ROWS - 1)) * pool.sums.shape[1] * WIDTH + lane
         store(pool.sums, at, weighted_power + load(pool.sums, at))
         store(pool.weights, at, splat(weight) + load(pool.weights, at))
 
@@ -39,12 +39,10 @@ def add_weighted(pool: Pool, row: int, lane: int, weight: float | np.float32, we
 @helper
 def close_row(pool: Pool, row: int, first_band: np.ndarray, out: np.ndarray, at: int) -> None:
     """Write a finished row to `out.flat[at:]`, and free its place in the ring."""
-    groups = pool.sums.shape[1]
-    for group in range(groups):
-        first, count = first_band[group], first_band[group + 1] - first_band[group]
-        for part in range(0, LANES, WIDTH):
-            lane = ((row & (OPEN_ROWS - 1)) * groups + group) * LANES + part
-            mean = load(pool.sums, lane) / load(pool.weights, lane)
-            store_first(out, at + first + part, mean, count - part)
-            store(pool.sums, lane, splat(0))
-            store(pool.weights, lane, splat(0))
+    vectors = pool.sums.shape[1]
+    for vector in range(vectors):
+        first, count = first_band[vector], first_band[vector + 1] - first_band[vector]
+        lane = ((row & (OPEN_ROWS - 1)) * vectors + vector) * WIDTH
+        store_first(out, at + first, load(pool.sums, lane) / load(pool.weights, lane), count)
+        store(pool.sums, lane, splat(0))
+        store(pool.weights, lane, splat(0))

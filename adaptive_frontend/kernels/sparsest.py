@@ -9,7 +9,7 @@ from .fourier import POINT, real_spectrum
 from .gabor_bank import SIZE, GaborBank, GaborState, evaluate
 from .jit import helper
 from .packing import Float32x2, Float32x3, Float64x1, Float64x2
-from .vectors import LANES, WIDTH, fma, load, splat, sqrt, total
+from .vectors import WIDTH, fma, load, splat, sqrt, total
 
 
 class Dictionary(NamedTuple):
@@ -49,13 +49,14 @@ def sparsest_share(dictionary: Dictionary, state: SearchState, samples: np.ndarr
     for i in range(len(samples), len(frame)):
         frame[i] = 0
     _high_pass(dictionary.high_pass, state.sections, samples, frame)
-    at = real_spectrum(state.segment, 0, atoms.plan[0, SIZE] // 2, atoms.twiddles, scratch.spectrum)
+    size = atoms.segments[0, SIZE]
+    real_spectrum(state.segment, 0, size // 2, atoms.twiddles, scratch.spectrum)
 
     times, frequencies = weights.shape[1], weights.shape[2]
     for candidate in range(len(costs)):
         cost = splat(0)
         for lane in range(0, frequencies, WIDTH):
-            evaluate(atoms, candidate, lane // LANES, lane % LANES, scratch, at)
+            evaluate(atoms, candidate, lane // WIDTH, size, scratch)
             for time in range(times):
                 power = squared_magnitude(load_parts(scratch.points, (dictionary.first_point + time) * POINT, WIDTH))
                 cost = fma(load(weights, (candidate * times + time) * frequencies + lane), sqrt(power), cost)

@@ -16,7 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from .jit import helper
 
-# Bands are grouped by LANES on every CPU, so results agree; a group is LANES // WIDTH vectors.
+# Work is planned for groups of LANES bands on every CPU, so results agree; a group is LANES // WIDTH vectors.
 LANES = 16
 WIDTH = 16 if not config.CPU_NAME and binding.get_host_cpu_features().get("avx512f") else 8
 
@@ -45,6 +45,13 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     raw = np.zeros(size + 16, np.float32)
     skip = -raw.ctypes.data % 64 // 4
     return raw[skip : skip + size].reshape(shape)
+
+
+def aligned_copy(values: np.ndarray) -> np.ndarray:
+    """`values` as float32, starting on a cache line."""
+    copy = aligned_zeros(*values.shape)
+    copy[...] = values
+    return copy
 
 
 def whole_vectors(count: float) -> int:
@@ -136,6 +143,16 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def exponent_of(_: Any, power_of_two: Any) -> Any:
+    """Shifting by this divides by `power_of_two`, many times faster than `//` does."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.true_bit)
+
+    return types.intp(types.intp), generate
+
+
+@intrinsic
 def splat(_: Any, value: Any) -> Any:
     """`value` in every lane."""
     return vector(types.float32), lambda context, builder, signature, args: _broadcast(builder, args[0])
@@ -191,19 +208,28 @@ def _of_two(emit: Callable[[Any, Any, Any], Any]) -> Any:
     return operation
 
 
-def _shuffle(lanes: Any) -> Any:
+def shuffle(lanes: Any) -> Any:
     """Picks these lanes from two vectors laid end to end."""
     return _of_two(lambda builder, a, b: builder.shuffle_vector(a, b, _INDICES([int(i) for i in lanes])))
 
 
-_PAIRS = np.arange(2 * WIDTH).reshape(2, WIDTH).T.ravel()
-first_reversed = _shuffle(range(WIDTH - 1, -1, -1))
-even_lanes = _shuffle(range(0, 2 * WIDTH, 2))
-odd_lanes = _shuffle(range(1, 2 * WIDTH, 2))
-interleave_low = _shuffle(_PAIRS[:WIDTH])  # a0 b0 a1 b1…
-interleave_high = _shuffle(_PAIRS[WIDTH:])
-firsts_of_pairs = _shuffle(_PAIRS.reshape(-1, 2)[0::2].ravel())  # a0 b0 a2 b2…
-seconds_of_pairs = _shuffle(_PAIRS.reshape(-1, 2)[1::2].ravel())  # a1 b1 a3 b3…
+def interleaved_lanes(run: int, within: int) -> np.ndarray:
+    """Lanes `(2, WIDTH)` for two shuffles that take `run` lanes from each vector in turn.
+
+    In each stretch of `within` lanes, the first shuffle draws on the lower half, and the second on the upper half.
+    """
+    lanes = np.arange(2 * WIDTH).reshape(2, -1, 2, within // (2 * run), run)  # vector, stretch, half, run, lane
+    return lanes.transpose(2, 1, 3, 0, 4).reshape(2, WIDTH)
+
+
+_PAIRS = interleaved_lanes(1, WIDTH).ravel()
+first_reversed = shuffle(range(WIDTH - 1, -1, -1))
+even_lanes = shuffle(range(0, 2 * WIDTH, 2))
+odd_lanes = shuffle(range(1, 2 * WIDTH, 2))
+interleave_low = shuffle(_PAIRS[:WIDTH])  # a0 b0 a1 b1…
+interleave_high = shuffle(_PAIRS[WIDTH:])
+firsts_of_pairs = shuffle(_PAIRS.reshape(-1, 2)[0::2].ravel())  # a0 b0 a2 b2…
+seconds_of_pairs = shuffle(_PAIRS.reshape(-1, 2)[1::2].ravel())  # a1 b1 a3 b3…
 
 
 def _define_operator(symbol: Any, instruction: str) -> None:
