@@ -98,7 +98,8 @@ def _samples_in(file: Any, name: str, sound: Any) -> tuple[int, int]:
     unfinished = written == 0 or any(abs(written - (1 << bits)) <= 1 << 16 for bits in (31, 32, 63, 64))
     if counts_its_header or unfinished:
         return start, held
-    held_s, stated_s = (size / max(_logged(sound, "Bytes/sec"), 1) for size in (held, stated))
+    per_second = _logged(sound, "Bytes/sec") or min(held, stated) * sound.samplerate / max(sound.frames, 1)
+    held_s, stated_s = held / per_second, stated / per_second
     if rest < 0:
         raise ValueError(ends_early(name, held_s, stated_s))
     raise ValueError(

@@ -81,6 +81,7 @@ def test_a_whole_file_gives_its_samples_and_nothing_else(read, kind):
     ("content", "cause"),
     [
         (wav(size=8000), r"stale header: it states 0\.125 s.* 0\.500 s"),
+        (wav(size=8000)[:28] + bytes(4) + wav(size=8000)[32:], r"states 0\.125 s.* 0\.500 s"),  # with no byte rate
         (wav(size=4), "stale header"),
         (wav(after=bytes(100_000)), "stale header"),
         (wav() + wav(), "stale header"),
@@ -89,7 +90,7 @@ def test_a_whole_file_gives_its_samples_and_nothing_else(read, kind):
         (wav(b"", after=NOTES), "no audio"),
         (wav()[:30], "no audio"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_file_that_does_not_match_its_header_is_refused(read, content, cause):
     with pytest.raises(ValueError, match=cause):
