@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .rows import Rows
-from .rows import decibels as decibels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
