@@ -8,7 +8,7 @@ import numpy as np
 from ..jit import helper
 from ..packing import Float32x1, Float32x2, Float32x3
 from ..vector_math import exp2
-from ..vectors import WIDTH, fma, load, splat, splat_at, store, store_first
+from ..vectors import LANES, WIDTH, Vector, fma, load, splat, splat_at, store, store_first
 from .clock import Clock, Piece
 from .history import History, column
 from .panel import Faults
@@ -69,16 +69,38 @@ def _combine(basis: np.ndarray, amplitudes: np.ndarray, taps: np.ndarray) -> Non
 
 @helper
 def filter_piece(fir: Fir, clock: Clock, history: History, ear: int, piece: Piece, out: np.ndarray) -> None:
-    """Filter the newest piece of `history` into `out`, which it overruns by less than a vector."""
+    """Filter the newest piece of `history` into `out`, which it overruns by less than LANES."""
     old, new = fir.taps[ear][1 - _parity(clock)], fir.taps[ear][_parity(clock)]
     samples, centre = history.samples[ear], column(history, piece.start) - fir.half
-    for i in range(0, piece.length, WIDTH):
-        # Even and odd lags have sums of their own, so that neither waits for the other. Taps past `half` are zero.
-        old_even = old_odd = new_even = new_odd = splat(0)
-        for lag in range(0, fir.half + 1, 2):
-            even = load(samples, centre + i - lag) + load(samples, centre + i + lag)
-            odd = load(samples, centre + i - lag - 1) + load(samples, centre + i + lag + 1)
-            old_even, old_odd = fma(splat_at(old, lag), even, old_even), fma(splat_at(old, lag + 1), odd, old_odd)
-            new_even, new_odd = fma(splat_at(new, lag), even, new_even), fma(splat_at(new, lag + 1), odd, new_odd)
-        before, after = old_even + old_odd, new_even + new_odd
-        store(out, i, fma(load(fir.ramp, piece.phase + i), after - before, before))
+    for i in range(0, piece.length, LANES):
+        first = second = splat(0), splat(0), splat(0), splat(0)
+        for lag in range(0, fir.half + 1, 2):  # taps past `half` are zero
+            first = _add_two_lags(first, old, new, samples, centre + i, lag)
+            if WIDTH < LANES:  # narrow vectors go two at a time, so that each tap is read once for both
+                second = _add_two_lags(second, old, new, samples, centre + i + WIDTH, lag)
+        store(out, i, _cross_faded(first, load(fir.ramp, piece.phase + i)))
+        if WIDTH < LANES:
+            store(out, i + WIDTH, _cross_faded(second, load(fir.ramp, piece.phase + i + WIDTH)))
+
+
+@helper
+def _add_two_lags(
+    sums: tuple[Vector, ...], old: np.ndarray, new: np.ndarray, samples: np.ndarray, centre: int, lag: int
+) -> tuple[Vector, ...]:
+    """Even and odd lags have sums of their own, so that neither waits for the other."""
+    old_even, old_odd, new_even, new_odd = sums
+    even = load(samples, centre - lag) + load(samples, centre + lag)
+    odd = load(samples, centre - lag - 1) + load(samples, centre + lag + 1)
+    return (
+        fma(splat_at(old, lag), even, old_even),
+        fma(splat_at(old, lag + 1), odd, old_odd),
+        fma(splat_at(new, lag), even, new_even),
+        fma(splat_at(new, lag + 1), odd, new_odd),
+    )
+
+
+@helper
+def _cross_faded(sums: tuple[Vector, ...], new_share: Vector) -> Vector:
+    old_even, old_odd, new_even, new_odd = sums
+    before, after = old_even + old_odd, new_even + new_odd
+    return fma(new_share, after - before, before)

@@ -84,10 +84,10 @@ def limit(
         for i in range(piece.length):
             excess = max(excess * limiter.release, min(max(peaks[i] * scale, 1.0), HEADROOM))
             cut = 1 - 1 / excess
-            cut_sum += cut - cuts[slot]
-            waiting[slot], cuts[slot] = samples[i], cut
+            cut_sum += cut - cuts[np.uint64(slot)]
+            waiting[np.uint64(slot)], cuts[np.uint64(slot)] = samples[i], cut
             slot = slot + 1 if slot + 1 < size else 0
-            samples[i] = min(max(waiting[slot] * (1 - cut_sum * share), -ceiling), ceiling)
+            samples[i] = min(max(waiting[np.uint64(slot)] * (1 - cut_sum * share), -ceiling), ceiling)
         limiter.excess[ear], limiter.cut_sum[ear] = excess, cut_sum
         if attenuation.before < 1 or attenuation.after < 1:
             for i in range(piece.length):
