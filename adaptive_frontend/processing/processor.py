@@ -9,7 +9,7 @@ import numpy as np
 
 from ..checks import checked_rate, number, whole_number
 from ..io.samples import checked_block
-from ..kernels.chain.machine import Machine, process_array
+from ..kernels.chain.machine import Guards, Machine, process_array
 from ..kernels.chain.panel import MAX_NOISE_REDUCTION_DB
 from ..kernels.packing import pack, views
 from ..model.settings import Settings
@@ -292,6 +292,10 @@ class Processor(Controlled):
     def machine(self) -> Machine:
         """Views of its fields."""
         return self._machine
+
+    @property
+    def guards(self) -> Guards:
+        return self._guards
 
     @property
     def links(self) -> tuple[Link, ...]:

@@ -127,6 +127,6 @@ def test_the_c_for_windows_compiles(tmp_path, monkeypatch, format, library):
         made.with_suffix(".lib").touch()
 
     monkeypatch.setattr(build, "link", compile_only)
-    monkeypatch.setattr(objects, "kernel_object", lambda target, native: b"")
+    monkeypatch.setattr(objects, "kernel_object", lambda target, native, guarded: b"")
     exported = export(DEFAULT_AID, format, tmp_path, name="aid", target="windows-x64", rates=[16000])
     assert exported.library == tmp_path / f"aid.{format}" / library

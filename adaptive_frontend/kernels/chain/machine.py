@@ -33,8 +33,8 @@ from .shifter import shift
 from .stages import apply_stages
 
 SAMPLE_BYTES = 4
-#: None for a machine with neither the canceller nor howl muting. numba then leaves them out, which saves a third of
-#: the wait on first use.
+#: None for a machine with neither the canceller nor howl muting. numba then leaves them out, which makes short
+#: blocks quicker, and saves a third of the wait on first use.
 Guards = bool | None
 
 
@@ -77,19 +77,14 @@ unpack = unpacker(Machine)
 
 
 @helper
-def process(address: int, inputs: int, in_stride: int, outputs: int, out_stride: int, length: int) -> None:
+def process(
+    address: int, inputs: int, in_stride: int, outputs: int, out_stride: int, length: int, guards: Guards
+) -> None:
     """Run the machine at `address` on `length` float32 samples. An output may be an input.
 
     `inputs` and `outputs` are C arrays of pointers to channels: each ear's microphones in turn, and each ear.
     The strides are in samples.
     """
-    _run_stages(address, inputs, in_stride, outputs, out_stride, length, True)
-
-
-@helper
-def _run_stages(
-    address: int, inputs: int, in_stride: int, outputs: int, out_stride: int, length: int, guards: Guards
-) -> None:
     m = unpack(address)
     panel, clock, faults = m.panel, m.clock, m.faults
     ears, microphones, linked = m.layout.ears, m.layout.microphones, m.layout.linked
@@ -175,7 +170,7 @@ def process_interleaved(
     for ear in range(ears):
         ports[inputs + ear] = target + SAMPLE_BYTES * ear
     first = types.int64(ports.ctypes.data)
-    _run_stages(address, first, source_channels, first + ports.itemsize * inputs, ears, length, guards)
+    process(address, first, source_channels, first + ports.itemsize * inputs, ears, length, guards)
 
 
 @kernel

@@ -30,7 +30,7 @@ def build_library(plugin: Plugin, bundle: Bundle, compiler: Sequence[str], work:
     }
     for i, each in enumerate(chain.links):
         generated[f"function_{i}.o"] = objects.function_object(each, f"af_function_{i}", target, plugin.native)
-    generated["kernel.o"] = objects.kernel_object(target, plugin.native)
+    generated["kernel.o"] = objects.kernel_object(target, plugin.native, guarded=bool(chain.guards))
 
     work.mkdir()
     for name, contents in generated.items():

@@ -43,16 +43,17 @@ def portable_loops() -> Iterator[None]:
 
 
 @cache
-def kernel_object(target: Target, native: bool) -> bytes:
-    """It defines `af_kernel`."""
+def kernel_object(target: Target, native: bool, guarded: bool) -> bytes:
+    """It defines `af_kernel`. Only if `guarded` does it have the canceller and howl muting."""
+    kind = "guarded" if guarded else "plain"
+    cpu, features = _cpu(target, native)
 
     def build() -> bytes:
-        code = _remembered(f"{_cpu(target, native)[0] if native else 'any'}.ll", lambda: _kernel_code(native))
+        code = _remembered(f"{kind}-{cpu if native else 'any'}.ll", lambda: _kernel_code(native, kind))
         machine = _machine(target, native)
         return machine.emit_object(_optimised(code.decode(), "af_kernel", machine))
 
-    cpu, features = _cpu(target, native)
-    return _remembered(f"{target.name}-{cpu}-{zlib.crc32(features.encode()):08x}.o", build)
+    return _remembered(f"{kind}-{target.name}-{cpu}-{zlib.crc32(features.encode()):08x}.o", build)
 
 
 def function_object(link: Link, symbol: str, target: Target, native: bool) -> bytes:
@@ -74,11 +75,12 @@ def data_object(arrays: Mapping[str, bytes], target: Target) -> bytes:
     return machine.emit_object(_module("\n".join(definitions), machine))
 
 
-def _kernel_code(native: bool) -> bytes:
+def _kernel_code(native: bool, kind: str) -> bytes:
     """The kernels fix their vector width when they are imported, so another width takes another process."""
-    logging.getLogger("adaptive_frontend").warning("The first export takes about a minute; later ones take seconds.")
+    logging.getLogger("adaptive_frontend").warning("The first export takes up to a minute; later ones take seconds.")
     settings = {"NUMBA_LOOP_VECTORIZE": "0"} | ({} if native else {"NUMBA_CPU_NAME": "generic"})
-    done = subprocess.run([sys.executable, "-P", _KERNEL_PROGRAM], env=os.environ | settings, capture_output=True)
+    command = [sys.executable, "-P", str(_KERNEL_PROGRAM), kind]
+    done = subprocess.run(command, env=os.environ | settings, capture_output=True)
     if done.returncode:
         raise OSError(f"the kernel could not be compiled:\n{done.stderr.decode(errors='replace')[-2000:]}")
     return done.stdout

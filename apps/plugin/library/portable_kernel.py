@@ -6,10 +6,14 @@ import numba
 from llvmlite import binding
 
 from adaptive_frontend.kernels.chain.machine import process
-from adaptive_frontend.kernels.jit import OPTIONS, interpreted
+from adaptive_frontend.kernels.jit import OPTIONS
 
 if __name__ == "__main__":
+    GUARDS = True if sys.argv[1] == "guarded" else None
+
+    def run(address: int, inputs: int, in_stride: int, outputs: int, out_stride: int, length: int) -> None:
+        process(address, inputs, in_stride, outputs, out_stride, length, GUARDS)
+
     # On Arm, this step of making machine code writes NEON instructions back into the intermediate code.
     binding.set_option("", "-lower-interleaved-accesses=false")
-    signature = numba.void(*[numba.int64] * 6)
-    sys.stdout.buffer.write(numba.cfunc(signature, **OPTIONS)(interpreted(process)).inspect_llvm().encode())
+    sys.stdout.buffer.write(numba.cfunc(numba.void(*[numba.int64] * 6), **OPTIONS)(run).inspect_llvm().encode())
