@@ -9,13 +9,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from .audio_source import Decoded, FileView, ends_early, holds_more_sound
 from .samples import BLOCK_VALUES
 
 _BYTES = {"PCM_U8": 1, "ULAW": 1, "ALAW": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
-_READ_AS = {"PCM_16": "int16", "PCM_32": "int32", "DOUBLE": "float64"}  # the rest as float32
+_READ_AS = {"PCM_16": "int16", "PCM_24": "int32", "PCM_32": "int32", "DOUBLE": "float64"}  # the rest as float32
 _WRAP = 1 << 32  # a plain WAV file's sizes have 32 bits
 _LOW_BYTES = (
     "keeps its samples in the low bytes of wider ones (as S24_LE does with 4 bytes), against the WAV standard; "
@@ -51,11 +49,10 @@ def wav_blocks(file: Any, name: str, offset: float) -> Iterator[Decoded] | None:
     if needed < _logged(sound, "Block Align") == _logged(sound, "Bytes/sec") // sound.samplerate:
         raise ValueError(f"{name} {_LOW_BYTES}")
     padded = sound.subtype == "PCM_32" and 0 < _logged(sound, "Valid Bits") <= 24
-    samples = FileView(file, start, size)
     if sound.frames != size // (sound.channels * _BYTES[sound.subtype]):  # the header is wrong, so do without it
         form = {"samplerate": sound.samplerate, "channels": sound.channels, "subtype": sound.subtype}
-        sound = SoundFile(samples, format="RAW", endian=_byte_order(sound), **form)
-    return _blocks(sound, samples, name, offset, padded=padded)
+        sound = SoundFile(FileView(file, start, size), format="RAW", endian=_byte_order(sound), **form)
+    return _blocks(sound, name, offset, padded=padded)
 
 
 def _logged(sound: Any, field: str) -> int:
@@ -108,18 +105,14 @@ def _samples_in(file: Any, name: str, sound: Any) -> tuple[int, int]:
     )
 
 
-def _blocks(sound: Any, content: FileView, name: str, offset: float, *, padded: bool) -> Iterator[Decoded]:
+def _blocks(sound: Any, name: str, offset: float, *, padded: bool) -> Iterator[Decoded]:
     """`padded` samples have 32 bits, of which the lowest 8 should be unused."""
     rate, frames, channels = sound.samplerate, sound.frames, sound.channels
     first, step = max(min(round(offset * rate), frames - 1), 0), BLOCK_VALUES // channels
     with sound:
         for position in range(sound.seek(first), frames, step):
             count = min(step, frames - position)
-            if sound.subtype == "PCM_24" and sound.endian != "BIG":  # libsndfile takes four times as long over these
-                packed = b"\0" + _read(content, 3 * channels * position, 3 * channels * count)
-                samples = np.ndarray(len(packed) // 3, "<i4", packed, strides=3) & -256  # less the byte before each
-            else:
-                samples = sound.read(count, _READ_AS.get(sound.subtype, "float32"))
+            samples = sound.read(count, _READ_AS.get(sound.subtype, "float32"))
             if samples.size < count * channels:
                 raise ValueError(f"{name} could not be read past {position / rate:.3f} s")
             if padded and (samples & 0xFF).any() and -(1 << 24) <= samples.min() <= samples.max() < 1 << 24:
