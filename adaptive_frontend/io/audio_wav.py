@@ -31,9 +31,7 @@ def wav_blocks(file: Any, name: str, offset: float) -> Iterator[Decoded] | None:
 
     file.seek(0)
     try:
-        # With a Python file it calls back into Python, which is slow and loses a Ctrl-C. On Windows it has to.
-        has_descriptor = isinstance(file, io.FileIO) and os.name == "posix"
-        sound = SoundFile(os.dup(file.fileno()) if has_descriptor else file)
+        sound = SoundFile(_without_name(file))
     except LibsndfileError as error:
         if "'RIFF' chunk" in error.error_string:  # it met a second one, where FFmpeg would stop without a word
             raise ValueError(f"{name} has a stale header: it is two files end to end; join them in an editor") from None
@@ -53,6 +51,14 @@ def wav_blocks(file: Any, name: str, offset: float) -> Iterator[Decoded] | None:
         form = {"samplerate": sound.samplerate, "channels": sound.channels, "subtype": sound.subtype}
         sound = SoundFile(FileView(file, start, size), format="RAW", endian=_byte_order(sound), **form)
     return _blocks(sound, name, offset, padded=padded)
+
+
+def _without_name(file: Any) -> Any:
+    """soundfile would take a name that ends in .raw for a file with no header."""
+    if not isinstance(file, io.FileIO):
+        return file
+    # With a Python file it calls back into Python, which is slow and loses a Ctrl-C. On Windows it has to.
+    return os.dup(file.fileno()) if os.name == "posix" else io.FileIO(file.fileno(), closefd=False)
 
 
 def _logged(sound: Any, field: str) -> int:
