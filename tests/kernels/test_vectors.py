@@ -6,7 +6,6 @@ import sys
 
 import numba
 import numpy as np
-import pytest
 
 import adaptive_frontend as af
 from adaptive_frontend.kernels.vector_math import log2
@@ -19,7 +18,6 @@ np.savez(sys.argv[2], *(af.analyze(np.load(sys.argv[1]), 16000, **each).power fo
 """
 
 
-@pytest.mark.skipif(WIDTH == 8, reason="every other test already runs with eight lanes here")
 def test_a_processor_with_narrower_vectors_gives_the_same_rows(speech, tmp_path):
     np.save(tmp_path / "in.npy", speech[:16000])
     generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
