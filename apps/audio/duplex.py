@@ -72,7 +72,7 @@ class Duplex(Source):
 
     def start(self) -> None:
         super().start()
-        self._recovery = Recovery()
+        self._recovery = Recovery(self._stated_buffering_seconds)
 
     def read(self) -> np.ndarray:
         """Call this several times a second, since it also keeps the stream running and prompt."""
@@ -81,7 +81,7 @@ class Duplex(Source):
             needed = self._recovery.needs_restart(
                 running=stream.active,
                 round_trip_seconds=buffering.round_trip_seconds,
-                written=self.written,
+                heard_seconds=self.written / self.sample_rate,
                 dropouts=self.dropouts,
             )
             if needed:

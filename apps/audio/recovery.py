@@ -1,31 +1,37 @@
 """When to restart a duplex stream.
 
 A busy computer can stop one though its device is fine. It can also leave sound waiting in the buffers, which adds to
-the delay for good. A restart mends both.
+the delay for good, and not always with a dropout to show for it. A restart mends both.
 """
 
-import math
-
-BACKLOG_SECONDS = 0.03  # over the shortest round trip so far
-ATTEMPTS = 5  # if so many restarts in a row bring no sound, the device has gone
+BACKLOG_SECONDS = 0.03  # over the round trip that the stream states
+STOPPED_ATTEMPTS = 5  # if so many restarts in a row bring no sound, the device has gone
+# A device may just be slow, as Bluetooth is. So each restart that leaves it late puts the next off so much longer.
+FIRST_WAIT_SECONDS, LONGER = 0.5, 4
+PROMPT_SECONDS = 5.0  # a restart has worked if the stream is still prompt so long after it
 
 
 class Recovery:
-    def __init__(self) -> None:
-        self._shortest_seconds = math.inf
-        self._written = self._dropouts = 0  # at the last restart
-        self._attempts = 0
+    def __init__(self, stated_round_trip_seconds: float) -> None:
+        self._longest_seconds = stated_round_trip_seconds + BACKLOG_SECONDS
+        self._heard_seconds, self._dropouts = 0.0, 0  # at the last restart
+        self._stopped_attempts, self._wait_seconds = 0, 0.0
 
-    def needs_restart(self, *, running: bool, round_trip_seconds: float, written: int, dropouts: int) -> bool:
-        """`written` and `dropouts` count from the first start. `round_trip_seconds` is 0 if it is not known."""
-        if written > self._written:
-            self._attempts = 0
-        if round_trip_seconds:
-            self._shortest_seconds = min(self._shortest_seconds, round_trip_seconds)
-        # A device that is slow without any dropout, such as a Bluetooth one, would be as slow after a restart.
-        late = dropouts > self._dropouts and round_trip_seconds > self._shortest_seconds + BACKLOG_SECONDS
-        if (running and not late) or self._attempts == ATTEMPTS:
+    def needs_restart(self, *, running: bool, round_trip_seconds: float, heard_seconds: float, dropouts: int) -> bool:
+        """`heard_seconds` and `dropouts` count from the first start. `round_trip_seconds` is 0 if it is not known."""
+        late = round_trip_seconds > self._longest_seconds
+        since_seconds = heard_seconds - self._heard_seconds
+        if since_seconds:
+            self._stopped_attempts = 0
+        if since_seconds > PROMPT_SECONDS and not late:
+            self._wait_seconds = 0.0
+
+        has_waited = since_seconds >= self._wait_seconds
+        if not running and self._stopped_attempts < STOPPED_ATTEMPTS:
+            self._stopped_attempts += 1
+        elif not (running and late and (has_waited or dropouts > self._dropouts)):
             return False
-        self._written, self._dropouts = written, dropouts
-        self._attempts += 1
+        elif has_waited:
+            self._wait_seconds = max(LONGER * self._wait_seconds, FIRST_WAIT_SECONDS)
+        self._heard_seconds, self._dropouts = heard_seconds, dropouts
         return True
