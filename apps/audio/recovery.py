@@ -27,10 +27,15 @@ class Recovery:
             self._wait_seconds = 0.0
 
         has_waited = since_seconds >= self._wait_seconds
-        if not running and self._stopped_attempts < STOPPED_ATTEMPTS:
-            self._stopped_attempts += 1
-        elif not (running and late and (has_waited or dropouts > self._dropouts)):
+        if running:
+            needed = late and (has_waited or dropouts > self._dropouts)
+        else:
+            needed = self._stopped_attempts < STOPPED_ATTEMPTS
+        if not needed:
             return False
+
+        if not running:
+            self._stopped_attempts += 1
         elif has_waited:
             self._wait_seconds = max(LONGER * self._wait_seconds, FIRST_WAIT_SECONDS)
         self._heard_seconds, self._dropouts = heard_seconds, dropouts
